@@ -1,0 +1,5 @@
+"""`python -m clinnlp` is the `clinnlp` command."""
+
+from clinnlp.cli import main
+
+main()

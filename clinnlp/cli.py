@@ -1,0 +1,48 @@
+"""The `clinnlp` command. Each subcommand is a management command, loaded only when it is asked for."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from typing import NamedTuple
+
+from clinnlp import __version__
+
+
+class Subcommand(NamedTuple):
+    app: str
+    summary: str
+    needs_database: bool = True
+
+
+SUBCOMMANDS = {
+    "serve": Subcommand("clinnlp", "Run the web app and its workers"),
+    "worker": Subcommand("clinnlp", "Run one worker for a job queue"),
+    "signin": Subcommand("clinnlp.accounts", "Print a one-time sign-in link"),
+    "demo": Subcommand("clinnlp.demo", "Create the two demo studies"),
+    "export": Subcommand("annotation", "Write a study's data set into a folder"),
+    "agreement": Subcommand("annotation", "Krippendorff's alpha for a file of ratings", needs_database=False),
+    "generate": Subcommand("generation", "Write synthetic dialogues with a language model", needs_database=False),
+    "expand": Subcommand("expansion", "Expand the clinical abbreviations in a file", needs_database=False),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="clinnlp", description="Human evaluation of clinical NLP.")
+    parser.add_argument("--version", action="version", version=__version__)
+    choices = parser.add_subparsers(dest="name", required=True, metavar="COMMAND")
+    for name, subcommand in SUBCOMMANDS.items():
+        choices.add_parser(name, help=subcommand.summary)
+    name = parser.parse_args(sys.argv[1:2]).name
+
+    if SUBCOMMANDS[name].needs_database:
+        import django
+
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "clinnlp.settings")
+        django.setup()
+    command = import_module(f"{SUBCOMMANDS[name].app}.management.commands.{name}").Command()
+    command.help = SUBCOMMANDS[name].summary
+    try:
+        command.run_from_argv(sys.argv)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,75 @@
+"""Queueing, cancelling, retrying and deleting jobs."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from clinnlp.accounts.models import User
+from clinnlp.audit.models import record
+from clinnlp.errors import Refusal
+from clinnlp.jobs.models import Job, Unit
+
+log = logging.getLogger(__name__)
+ACTIVE = [Job.State.QUEUED, Job.State.RUNNING]
+
+
+def queue_job(*, actor: User, kind: str, title: str, parameters: dict[str, Any], units: Sequence[Any] = ()) -> Job:
+    with transaction.atomic():
+        job = Job.objects.create(kind=kind, title=title[:300], owner=actor, parameters=parameters, total=len(units))
+        Unit.objects.bulk_create((Unit(job=job, number=n, input=unit) for n, unit in enumerate(units, 1)), 1000)
+        record(actor, "job.queue", job.pk, kind=kind)
+        transaction.on_commit(partial(deliver, job))
+    return job
+
+
+def cancel_job(*, actor: User, job: Job) -> None:
+    """A running worker finds out at its next write or heartbeat."""
+    if not stop(job, Job.State.CANCELLED, state__in=ACTIVE):
+        raise Refusal("This job has already stopped.")
+    record(actor, "job.cancel", job.pk)
+
+
+@transaction.atomic
+def retry_job(*, actor: User, job: Job) -> None:
+    """Results that were already saved are kept."""
+    stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    if not stopped.update(state=Job.State.QUEUED, crashes=0, error="", finished_at=None, seen_at=timezone.now()):
+        raise Refusal("Only a failed or cancelled job can be tried again.")
+    record(actor, "job.retry", job.pk)
+    transaction.on_commit(partial(deliver, job))
+
+
+def delete_job(*, actor: User, job: Job) -> None:
+    if job.is_active:
+        raise Refusal("Cancel the job before deleting it.")
+    _clean_up(job)
+    with transaction.atomic():
+        record(actor, "job.delete", job.pk)
+        job.delete()
+
+
+def stop(job: Job, outcome: str, error: str = "", **condition: Any) -> bool:
+    """End a job as failed or cancelled, if its row still meets the condition, and clear what it left half done."""
+    row = Job.objects.filter(pk=job.pk, **condition)
+    stopped = bool(row.update(state=outcome, error=error, activity="", finished_at=timezone.now()))
+    if stopped:
+        _clean_up(job)
+    return stopped
+
+
+def deliver(job: Job) -> None:
+    from clinnlp.celery import app  # slow to import, and most commands queue nothing
+
+    try:
+        app.send_task("clinnlp.run_job", args=[job.pk], queue=job.spec.queue)
+    except Exception as error:  # each transport raises its own
+        log.warning("The broker did not take job %s (%s); it will be sent again.", job.pk, type(error).__name__)
+
+
+def _clean_up(job: Job) -> None:
+    if job.spec.clean_up:
+        job.spec.load("clean_up")(job)

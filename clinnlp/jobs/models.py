@@ -1,0 +1,109 @@
+"""Jobs, the units that they work through, and the files that they read."""
+
+import secrets
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from clinnlp.accounts.models import User
+from clinnlp.jobs.kinds import KINDS, Kind
+from clinnlp.reading.text import File
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def visible_to(self, user: User) -> "JobQuerySet":
+        if user.is_admin:
+            return self
+        return self.filter(owner=user).exclude(kind__in=[kind.name for kind in KINDS.values() if kind.admins_only])
+
+
+class Job(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    kind = models.CharField(max_length=40)
+    title = models.CharField(max_length=300)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="jobs")
+    parameters = models.JSONField(default=dict)
+    state = models.CharField(max_length=20, choices=State, default=State.QUEUED)
+    # Goes up with every claim. A write that carries an older number comes from a worker that was given up on.
+    attempt = models.PositiveIntegerField(default=0)
+    crashes = models.PositiveIntegerField(default=0)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    activity = models.CharField(max_length=200, blank=True)
+    error = models.TextField(blank=True)
+    summary = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+    # While queued, when it was last sent to the broker; while running, the worker's last heartbeat.
+    seen_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [models.Index(fields=["state", "seen_at"], name="job_sweep")]
+
+    @property
+    def spec(self) -> Kind:
+        return KINDS[self.kind]
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in (self.State.QUEUED, self.State.RUNNING)
+
+    @property
+    def can_retry(self) -> bool:
+        return self.state in (self.State.FAILED, self.State.CANCELLED)
+
+    @property
+    def results(self) -> models.QuerySet["Unit"]:
+        return self.units.filter(output__isnull=False).order_by("number")
+
+    @property
+    def outputs(self) -> Any:
+        """The results' outputs alone, as a lazy query."""
+        return self.results.values_list("output", flat=True)
+
+
+class Unit(models.Model):
+    """One dialogue to write or one snippet to expand. A job resumes at the first unit without output."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="units", db_index=False)
+    number = models.PositiveIntegerField()
+    input = models.JSONField()
+    output = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_result_per_unit")]
+        indexes = [models.Index(fields=["job", "number"], condition=Q(output__isnull=True), name="unit_pending")]
+
+
+def _upload_path(upload: "Upload", name: str) -> str:
+    return f"uploads/{secrets.token_hex(16)}"  # a file's own name may hold a patient's
+
+
+class Upload(models.Model):
+    """A file that waits to be previewed and imported. It is deleted once it has been, or after a day."""
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="uploads")
+    # Files that were uploaded together share this.
+    bundle = models.UUIDField(db_index=True)
+    name = models.CharField(max_length=255)
+    content = models.FileField(upload_to=_upload_path)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def read(self) -> File:
+        with self.content.open("rb") as stream:
+            return File(self.name, stream.read())
+
+    def discard(self) -> None:
+        self.content.delete(save=False)
+        self.delete()

@@ -1,0 +1,120 @@
+"""A worker's side of a job: claim the row, send heartbeats, save results, record how it ended."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from clinnlp.errors import Refusal
+from clinnlp.jobs.actions import stop
+from clinnlp.jobs.models import Job, Unit
+
+log = logging.getLogger(__name__)
+HEARTBEAT_SECONDS = 2
+
+
+class Superseded(Exception):
+    """The job was cancelled, or handed to another worker."""
+
+
+class Run:
+    """One attempt at a job."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.superseded = threading.Event()
+
+    @property
+    def row(self) -> QuerySet[Job]:
+        """The job's row, for as long as this attempt holds it."""
+        return Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempt=self.job.attempt)
+
+    def report(self, **fields: Any) -> None:
+        """Write progress (`done`, `total`, `activity`) and a heartbeat."""
+        if not self.row.update(seen_at=timezone.now(), **fields):
+            self.superseded.set()
+            raise Superseded
+
+    @contextmanager
+    def writing(self, **fields: Any) -> Iterator[None]:
+        """A short transaction that only the attempt holding the job can enter. Every write belongs in one."""
+        with transaction.atomic():
+            self.report(**fields)
+            yield
+
+    def pending(self, batch_size: int) -> Iterator[list[Unit]]:
+        """The units without output, batch by batch. Save each batch before asking for the next."""
+        while batch := list(self.job.units.filter(output__isnull=True).order_by("number")[:batch_size]):
+            yield batch
+
+    def save(self, units: list[Unit]) -> None:
+        with self.writing(done=F("done") + len(units)):
+            Unit.objects.bulk_create(units, update_conflicts=True, unique_fields=["id"], update_fields=["output"])
+
+    def finish(self, summary: dict[str, Any]) -> None:
+        """End the job. Called inside `writing`, the job's last write and its ending are one event.
+
+        The job's page shows the summary's "message", and links to its "url".
+        """
+        self.row.update(state=Job.State.DONE, summary=summary, activity="", finished_at=timezone.now())
+
+
+running: set[Run] = set()
+
+
+def run_job(job_id: int) -> None:
+    """Run a job, unless it isn't waiting: an id may be delivered any number of times."""
+    with transaction.atomic():
+        waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+        if not waiting.update(state=Job.State.RUNNING, attempt=F("attempt") + 1, seen_at=timezone.now()):
+            return
+        run = Run(Job.objects.get(pk=job_id))
+    held = {"state": Job.State.RUNNING, "attempt": run.job.attempt}
+    try:
+        with _attended(run):
+            run.job.spec.load("run")(run)
+    except Superseded:
+        pass
+    except Refusal as refusal:
+        stop(run.job, Job.State.FAILED, str(refusal), **held)
+    except Exception as error:
+        log.exception("Job %s failed", job_id)
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        stop(run.job, Job.State.FAILED, f"Unexpected error ({cause}). The worker's log says where.", **held)
+
+
+def hand_back() -> None:
+    """Before a worker exits on purpose: let its job resume at once, without counting as a crash."""
+    for run in list(running):
+        run.row.update(state=Job.State.QUEUED, activity="")
+
+
+@contextmanager
+def _attended(run: Run) -> Iterator[None]:
+    """Send heartbeats from a thread, since loading a model or writing one dialogue can take minutes."""
+    over = threading.Event()
+
+    def beat() -> None:
+        with suppress(Superseded):
+            while not over.wait(min(HEARTBEAT_SECONDS, settings.JOB_STALE_SECONDS / 4)):
+                try:
+                    run.report()
+                except DatabaseError:
+                    connection.close()
+        connection.close()
+
+    heart = threading.Thread(target=beat, daemon=True)
+    running.add(run)
+    heart.start()
+    try:
+        yield
+    finally:
+        over.set()
+        heart.join()
+        running.discard(run)

@@ -1,0 +1,1 @@
+"""Reading users' files as people really save them. Nothing here imports Django."""

@@ -1,0 +1,146 @@
+"""Finding the table in a file: its separator or sheet, its header, and which column is which."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+from clinnlp.errors import Refusal
+from clinnlp.reading import numbers
+from clinnlp.reading.formats import MAX_COLUMNS, TOO_WIDE, Reading, Record, readings
+from clinnlp.reading.text import File, check_text, fold, quote, tidy
+
+# For each thing that a column can hold, the names people give it, the most telling first.
+Aliases = Mapping[str, Sequence[str]]
+Row = dict[str, str]
+
+ID_NAMES = ["id", "item", "item id", "dialogue id", "snippet id", "input id", "note id", "unit", "key"]
+TEXT_NAMES = ["text", "tekst", "snippet", "note", "raw input"]
+
+HEAD_ROWS = 30
+SAMPLE_ROWS = 500
+MAX_NAME_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Table:
+    file: File
+    how: str
+    columns: list[str]
+    header_row: int
+    reading: Reading
+    limit: int | None = None
+
+    def rows(self) -> Iterator[tuple[int, Row]]:
+        """Each filled row below the header, with its number in the file. Cells are text, exactly as saved."""
+        width = len(self.columns)
+        for number, cells in islice(self.reading(), self.limit):
+            if number <= self.header_row or not _filled(cells):
+                continue
+            if len(cells) < width:
+                cells = cells + [""] * (width - len(cells))
+            elif _filled(cells[width:]):
+                cause = "there are more cells than the header has columns. Put text that holds the separator in quotes."
+                raise self.file.refusal(cause, number)
+            yield number, dict(zip(self.columns, cells, strict=False))
+
+    def sample(self) -> "Table":
+        return replace(self, limit=SAMPLE_ROWS)
+
+    def find(self, names: Sequence[str]) -> str:
+        """The column with the first of these names that is there, or ""."""
+        folded = {fold(column): column for column in reversed(self.columns)}
+        return next((folded[fold(name)] for name in names if fold(name) in folded), "")
+
+    def guess(self, aliases: Aliases) -> dict[str, str]:
+        return {meaning: self.find(names) for meaning, names in aliases.items()}
+
+    def missing(self, wanted: str) -> Refusal:
+        return self.file.refusal(f"there is no column {wanted}. Found: {', '.join(map(quote, self.columns[:12]))}.")
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        return numbers.decimal_mark(cell for _, cells in islice(self.reading(), SAMPLE_ROWS) for cell in cells)
+
+    def number(self, row: Row, column: str) -> float | None:
+        try:
+            return numbers.parse_number(row[column], self.decimal_mark)
+        except Refusal as refusal:
+            raise Refusal(f"in the column {quote(column)}, {refusal}") from None
+
+    def holds_numbers(self, column: str) -> bool:
+        """Whether most filled cells at the top of this column are numbers."""
+        cells = [row[column].strip() for row in self.head if row[column].strip().lower() not in numbers.MISSING]
+        return 2 * sum(bool(numbers.PLAIN.fullmatch(cell[: numbers.MAX_DIGITS])) for cell in cells) > len(cells)
+
+    @cached_property
+    def head(self) -> list[Row]:
+        """The first rows, to guess from."""
+        return [row for _, row in self.sample().rows()]
+
+    @contextmanager
+    def blame(self, number: int) -> Iterator[None]:
+        """Add the file's name and this row's number to a refusal."""
+        try:
+            yield
+        except Refusal as refusal:
+            raise self.file.refusal(str(refusal), number) from None
+
+
+def open_table(file: File, aliases: Aliases) -> Table:
+    """Of all ways to read the file, take the one whose header has most known names and fits the rows best."""
+    known = {fold(name) for names in aliases.values() for name in names}
+    candidates = []
+    failure = None
+    for how, reading in readings(file).items():
+        head: list[Record] = []
+        try:
+            head.extend(islice((record for record in reading() if _filled(record[1])), HEAD_ROWS))
+        except Refusal as refusal:  # usual with the wrong separator; with the right one it recurs in rows()
+            failure = failure or refusal
+        if head:
+            (number, header), fit = _header(head[:1] if how == "JSON" else head, known)
+            candidates.append((fit, how, header, number, reading))
+    if not candidates:
+        raise failure or file.refusal("the file is empty.")
+    _, how, header, number, reading = max(candidates, key=lambda candidate: candidate[0])
+    return Table(file, how, _column_names(file, header, number), number, reading)
+
+
+def name_in(row: Row, column: str, *, required: bool = True) -> str:
+    """An id or a name from a cell; "" for a column that isn't mapped."""
+    name = tidy(row[column]) if column else ""
+    if required and not name:
+        raise Refusal(f"the column {quote(column)} is empty.")
+    return check_text(name, f"the column {quote(column)}", MAX_NAME_CHARACTERS)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell and not cell.isspace())
+
+
+def _header(head: list[Record], known: set[str]) -> tuple[Record, tuple[int, bool, int]]:
+    """The header among the first records, passing over titles and notes, and how well it fits."""
+
+    def recognised(record: Record) -> int:
+        return len(known & {fold(cell[:MAX_NAME_CHARACTERS]) for cell in record[1]})
+
+    widths = [_filled(cells) for _, cells in head]
+    usual = Counter(reversed(widths)).most_common(1)[0][0]
+    header = max((record for record, width in zip(head, widths, strict=True) if 2 * width > usual), key=recognised)
+    regular = all(not _filled(cells[len(header[1]) :]) for number, cells in head if number > header[0])
+    return header, (recognised(header), regular and _filled(header[1]) > 1, _filled(header[1]))
+
+
+def _column_names(file: File, header: list[str], number: int) -> list[str]:
+    if _filled(header[MAX_COLUMNS:]):
+        raise file.refusal(TOO_WIDE, number)
+    header = header[:MAX_COLUMNS]
+    names = [tidy(cell) or f"column {position}" for position, cell in enumerate(header, 1)]
+    for name, count in Counter(names).items():
+        check_text(name, f"{file.name}: the column name {quote(name)}", MAX_NAME_CHARACTERS)
+        if count > 1:
+            raise file.refusal(f"two columns are named {quote(name)}.", number)
+    return names

@@ -1,0 +1,85 @@
+"""Bytes to text, and the limits that every file shares."""
+
+import io
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+
+from charset_normalizer import from_bytes
+
+from clinnlp.errors import Refusal
+
+MAX_FILE_BYTES = 256 * 2**20
+MAX_TEXT_CHARACTERS = 200_000
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    data: bytes
+
+    @classmethod
+    def at(cls, path: Path) -> "File":
+        with path.open("rb") as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+        check_size(path.name, len(data))
+        return cls(path.name, data)
+
+    @classmethod
+    def typed(cls, name: str, text: str) -> "File":
+        """Text from a form, to be read like a file."""
+        file = cls(name, text.encode(errors="replace"))
+        vars(file)["encoding"] = "utf_8"
+        return file
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.name).suffix.lower()
+
+    @cached_property
+    def encoding(self) -> str:
+        # Unrestricted detection turns "patiënt" into other letters.
+        match = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+        if match is None:
+            raise self.refusal("this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+
+    def lines(self) -> io.TextIOWrapper:
+        """The text, line by line, with its own line ends."""
+        return io.TextIOWrapper(io.BytesIO(self.data), encoding=self.encoding, newline="")
+
+    def refusal(self, cause: str, row: int | None = None) -> Refusal:
+        return Refusal(f"{self.name}: {cause}" if row is None else f"{self.name}, row {row}: {cause}")
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise Refusal(f"{name}: more than {MAX_FILE_BYTES // 2**20} MB can't be read at once. Split it.")
+
+
+def check_text(text: str, what: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
+    """The text itself, if it is within the limit and every database can store it."""
+    if len(text) > limit:
+        raise Refusal(f"{what} has {len(text):,} characters; the limit is {limit:,}.")
+    if found := UNSTORABLE.search(text):
+        raise Refusal(f"{what} holds the character U+{ord(found[0]):04X}, which can't be stored. Remove it.")
+    return text
+
+
+def tidy(name: str) -> str:
+    """An id or a name without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def fold(name: str) -> str:
+    """A name without case or word separators, so that "Clinical Use" and "clinical_use" are the same."""
+    return re.sub(r"[\s_-]+", "", tidy(name).casefold())
+
+
+def quote(value: str) -> str:
+    """A user's value, short enough for a message."""
+    value = UNSTORABLE.sub("\ufffd", value[:41])
+    return f"“{value if len(value) <= 40 else value[:39] + '…'}”"

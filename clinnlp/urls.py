@@ -1,0 +1,22 @@
+"""Every route. Each app lists its own."""
+
+from django.urls import include, path
+from rest_framework.routers import SimpleRouter
+
+from annotation.api import StudyViewSet
+from clinnlp.health import healthz
+from clinnlp.jobs.api import JobViewSet
+
+api = SimpleRouter()
+api.register("studies", StudyViewSet, basename="api-study")
+api.register("jobs", JobViewSet, basename="api-job")
+
+urlpatterns = [
+    path("", include("annotation.urls")),
+    path("", include("clinnlp.accounts.urls")),
+    path("jobs/", include("clinnlp.jobs.urls")),
+    path("jobs/", include("generation.urls")),
+    path("jobs/", include("expansion.urls")),
+    path("api/v1/", include(api.urls)),
+    path("healthz", healthz, name="healthz"),
+]
