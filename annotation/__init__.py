@@ -1,0 +1,1 @@
+"""Studies: rubrics, items, raters, their answers, and what follows from them."""

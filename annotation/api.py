@@ -1,0 +1,121 @@
+"""/api/v1/studies/"""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.importing.jobs import queue_send
+from annotation.models import Study
+from annotation.permissions import studies_run_by, study_run_by
+from annotation.results.correlations import grid
+from annotation.results.progress import progress_of
+from annotation.results.scores import Scores, wants_simulated
+from annotation.results.summaries import accuracies, summaries
+from annotation.rubrics.definitions import templates
+from annotation.studies import actions
+from clinnlp.accounts.api import ResearcherView
+from clinnlp.jobs.api import JobSerializer
+from clinnlp.jobs.models import Job
+
+
+class StudySerializer(serializers.ModelSerializer):
+    criteria = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Study
+        read_only_fields = ["slug", "state", "created_at"]
+        fields = [*read_only_fields, "title", "instructions", "raters_per_item", "lease_minutes", "criteria"]
+
+    def get_criteria(self, study: Study) -> list[dict[str, Any]]:
+        return [criterion.definition for criterion in study.current_criteria]
+
+
+class NewStudySerializer(StudySerializer):
+    template = serializers.ChoiceField(list(templates()), default="dialogue", write_only=True)
+
+    class Meta(StudySerializer.Meta):
+        fields = [*StudySerializer.Meta.fields, "template"]
+
+
+class SendSerializer(serializers.Serializer):
+    job = serializers.IntegerField()
+
+
+class StudyViewSet(ResearcherView, mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
+    lookup_field = "slug"
+    lookup_value_regex = "[-a-zA-Z0-9_]+"
+
+    def get_serializer_class(self) -> type[StudySerializer]:
+        return NewStudySerializer if self.action == "create" else StudySerializer
+
+    def get_queryset(self) -> QuerySet[Study]:
+        return studies_run_by(self.actor)
+
+    def get_object(self) -> Study:
+        return study_run_by(self.actor, self.kwargs["slug"])
+
+    def perform_create(self, serializer: Any) -> None:
+        serializer.instance = actions.create_study(actor=self.actor, **serializer.validated_data)
+
+    def perform_update(self, serializer: Any) -> None:
+        actions.update_study(actor=self.actor, study=serializer.instance, **serializer.validated_data)
+        serializer.instance.refresh_from_db()
+
+    @action(detail=True, methods=["post"])
+    def open(self, request: Request, slug: str) -> Response:
+        actions.open_study(actor=self.actor, study=self.get_object())
+        return self.retrieve(request)
+
+    @action(detail=True, methods=["post"])
+    def close(self, request: Request, slug: str) -> Response:
+        actions.close_study(actor=self.actor, study=self.get_object())
+        return self.retrieve(request)
+
+    @action(detail=True, methods=["post"])
+    def items(self, request: Request, slug: str) -> Response:
+        """Add a job's results. The reply is the job that does so."""
+        study, given = self.get_object(), SendSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        job = get_object_or_404(Job.objects.visible_to(self.actor), pk=given.validated_data["job"])
+        return Response(JobSerializer(queue_send(actor=self.actor, study=study, job=job)).data, status=202)
+
+    @action(detail=True)
+    def results(self, request: Request, slug: str) -> Response:
+        study = self.get_object()
+        scores = Scores(study, simulated=wants_simulated(study, request.query_params.get("ratings")))
+        found = summaries(scores)
+        correlations = grid(scores, found)
+        return Response(
+            {
+                "simulated": scores.simulated,
+                "progress": asdict(progress_of(study)),
+                "criteria": [
+                    {
+                        "key": summary.criterion.key,
+                        "name": summary.heading,
+                        **asdict(summary.agreement),
+                        "reading": summary.reading,
+                        "distributions": [asdict(distribution) for distribution in summary.distributions],
+                    }
+                    for summary in found
+                ],
+                "correlations": [
+                    {
+                        "metric": metric,
+                        "criterion": scores.criteria[cell.criterion],
+                        "items": cell.pooled.n,
+                        "pooled": cell.pooled.value,
+                        "within_systems": cell.within and cell.within.value,
+                    }
+                    for metric, cells in (correlations.rows.items() if correlations else [])
+                    for cell in cells
+                ],
+                "accuracy": [{"system": system, **asdict(result)} for system, result in accuracies(scores)],
+            }
+        )

@@ -1,0 +1,138 @@
+"""The rows of each table in the schema, with pseudonyms for names and without what may not leave."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
+
+from annotation.models import Answer, Assignment, Criterion, Measurement, Member, Span, Study
+from annotation.results.scores import metrics_by_item
+
+Rows = Iterator[tuple[Any, ...]]
+LANGUAGES = ("en", "nl")
+CHUNK = 2000
+# Fewer raters than this could be recognised even from totals.
+MIN_GROUP = 5
+
+
+class Dataset:
+    """Each table is the method of that name, and yields tuples in the order of the schema's columns."""
+
+    def __init__(self, study: Study, *, simulated: bool, cleared: bool) -> None:
+        """`cleared` means that someone has checked patient text and comments, so that they may leave."""
+        self.study, self.simulated, self.cleared = study, simulated, cleared
+        pool = study.assignments.pool(simulated=simulated)
+        self.work: QuerySet[Assignment] = pool if simulated else pool.filter(member__may_publish=True)
+        self.members = study.members.filter(pk__in=self.work.values("member")).order_by("pseudonym")
+        self.raters_left_out = pool.values("member").distinct().count() - self.members.count()
+        self.item_rows = study.items.published().order_by("pk")
+        self.withheld: dict[int, str] = {}
+        self.ids: dict[int, str] = {}
+        listed = list(self.item_rows.values_list("pk", "key", "source__patient_text", "source__erased"))
+        taken = {key for _, key, _, _ in listed}
+        for number, (pk, key, patient_text, erased) in enumerate(listed, 1):
+            if erased or (patient_text and not cleared):
+                self.withheld[pk] = "erased" if erased else "not cleared"
+                key = f"withheld-{number}"  # the id may be a patient number
+                while key in taken:
+                    key += "x"
+            self.ids[pk] = key
+
+    @cached_property
+    def pseudonyms(self) -> dict[int, str]:
+        return dict(self.members.values_list("pk", "pseudonym"))
+
+    @cached_property
+    def criterion_ids(self) -> dict[Criterion, str]:
+        current = self.study.current_criteria
+        earlier = self.study.criteria.filter(entries__isnull=False).distinct().order_by("pk")
+        return {c: c.key for c in current} | {c: f"{c.key}.v{c.version}" for c in earlier if c not in current}
+
+    def items(self) -> Rows:
+        cases: dict[str, int] = {}
+        fields = ("pk", "system", "case", "language", "words", "context", "text", "provenance")
+        for pk, system, case, language, words, context, text, made in self.item_rows.values_list(*fields).iterator(
+            CHUNK
+        ):
+            if pk in self.withheld:
+                case, context, text, made = case and f"withheld-{cases.setdefault(case, len(cases) + 1)}", "", "", {}
+            provenance = json.dumps(made, ensure_ascii=False, sort_keys=True) if made else ""
+            yield self.ids[pk], system, case, language, words, context, text, self.withheld.get(pk, ""), provenance
+
+    def turns(self) -> Rows:
+        for pk, turns in self.item_rows.filter(text="").values_list("pk", "turns").iterator(CHUNK // 10):
+            if pk not in self.withheld:
+                yield from ((self.ids[pk], n, turn["speaker"], turn["text"]) for n, turn in enumerate(turns, 1))
+
+    def spans(self) -> Rows:
+        spans = Span.objects.filter(Q(marked_in=None) | Q(marked_in__in=self.work), item__in=self.item_rows)
+        fields = ("item", "start", "end", "marked_in__member", "item__text", "expansion", "confidence", "uncertain")
+        for pk, start, end, marker, text, expansion, *rest in (
+            spans.order_by("item", "start", "pk").values_list(*fields).iterator(CHUNK)
+        ):
+            words = ("", "") if pk in self.withheld else (text[start:end], expansion)
+            yield (
+                self.ids[pk],
+                f"{start}-{end}",
+                self.pseudonyms.get(marker, ""),
+                *words,
+                *rest,
+                bool(marker and self.simulated),
+            )
+
+    def metrics(self) -> Rows:
+        ids = list(self.ids)
+        for start in range(0, len(ids), CHUNK):
+            chunk = ids[start : start + CHUNK]
+            for pk, values in sorted(metrics_by_item(Measurement.objects.filter(item__in=chunk)).items()):
+                yield from ((self.ids[pk], name, value) for name, value in sorted(values.items()))
+
+    def criteria(self) -> Rows:
+        for criterion, name in self.criterion_ids.items():
+            texts = (text.get(language, "") for text in (criterion.name, criterion.question) for language in LANGUAGES)
+            yield name, criterion.version, criterion.kind, criterion.scope, *texts
+
+    def levels(self) -> Rows:
+        for criterion, name in self.criterion_ids.items():
+            for level in criterion.levels:
+                yield (
+                    name,
+                    level["value"],
+                    *(level[part].get(code, "") for part in ("label", "anchor") for code in LANGUAGES),
+                )
+
+    def raters(self) -> Rows:
+        yield from self.members.values_list("pseudonym", "origin")
+
+    def rater_backgrounds(self) -> Rows:
+        described = self.members.filter(origin=Member.Origin.LIVE)
+        if described.count() >= MIN_GROUP:
+            for attribute in ("profession", "experience", "native_language"):  # specialty is free text
+                totals = described.order_by(attribute).values_list(attribute).annotate(Count("pk"))
+                yield from ((attribute, value, count) for value, count in totals)
+
+    def assignments(self) -> Rows:
+        fields = ("item", "member", "kind", "state", "position", "rubric__version", "active_seconds")
+        rows = self.work.order_by("pk").values_list(*fields, "revision", "skip_reason", "flagged_turns", "comment")
+        for item, member, *middle, revision, reason, flags, comment in rows.iterator(CHUNK):
+            said = (reason, " ".join(str(turn + 1) for turn in flags), comment if self.cleared else "")
+            yield self.ids[item], self.pseudonyms[member], *middle, max(0, revision - 1), *said, self.simulated
+
+    def answers(self) -> Rows:
+        return self._answers(self.work.exclude(kind=Assignment.Kind.SURPLUS))
+
+    def surplus_answers(self) -> Rows:
+        return self._answers(self.work.filter(kind=Assignment.Kind.SURPLUS))
+
+    def _answers(self, work: QuerySet[Assignment]) -> Rows:
+        criteria = {criterion.pk: name for criterion, name in self.criterion_ids.items()}
+        fields = ("assignment__item", "assignment__member", "criterion", "value", "span__start", "span__end", "text")
+        rows = Answer.objects.filter(assignment__in=work).order_by("assignment", "pk").values_list(*fields)
+        for item, member, criterion, value, start, end, text in rows.iterator(CHUNK):
+            # A rater's own words are held back like comments, but for the expansion of an abbreviation that leaves.
+            if not self.cleared and (end is None or item in self.withheld):
+                text = ""
+            span = "" if end is None else f"{start}-{end}"
+            yield self.ids[item], self.pseudonyms[member], criteria[criterion], value, span, text, self.simulated

@@ -1,0 +1,1 @@
+"""What users' files mean: items, metrics and ratings, read without a database."""

@@ -1,0 +1,206 @@
+"""Items and their automatic metrics, from tables, transcripts and jobs' outputs."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import PurePath
+from typing import Any, TypedDict
+
+from clinnlp.errors import Refusal
+from clinnlp.reading.tables import ID_NAMES, TEXT_NAMES, Row, Table, name_in
+from clinnlp.reading.text import File, check_text, quote, tidy
+from clinnlp.reading.transcripts import Turn, as_text, is_dialogue, parse_turns
+
+ALIASES = {
+    "id": ID_NAMES,
+    "text": ["turns", "utterances", *TEXT_NAMES, "dialogue", "dialoog", "transcript", "output", "summary"],
+    "context": ["context", "source text", "input"],
+    "system": ["system", "systeem", "model", "recipe"],
+    "case": ["case", "casus", "case id"],
+    "language": ["language", "taal", "lang"],
+    "spans": ["spans"],
+}
+METRIC_PREFIX = "metrics."
+MAX_ITEMS = 500_000
+MAX_TURNS = 2000
+MAX_SPANS = 500
+
+
+class NewSpan(TypedDict):
+    start: int
+    end: int
+    expansion: str
+    confidence: float | None
+    uncertain: bool
+
+
+@dataclass(frozen=True)
+class NewItem:
+    key: str
+    text: str = ""
+    turns: list[Turn] = field(default_factory=list)
+    spans: list[NewSpan] = field(default_factory=list)
+    context: str = ""
+    system: str = ""
+    case: str = ""
+    language: str = ""
+    metrics: dict[str, float] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+    # File and row, for messages.
+    origin: str = ""
+
+    def __post_init__(self) -> None:
+        if not check_text(self.content, "the text").strip():
+            raise Refusal("the text is empty.")
+        check_text(self.context, "the context")
+        if len(self.turns) > MAX_TURNS or len(self.spans) > MAX_SPANS:
+            raise Refusal(f"an item has at most {MAX_TURNS:,} turns or {MAX_SPANS} spans.")
+        if len(self.language) > 20:
+            raise Refusal(f"{quote(self.language)} is not a language code, like nl or en.")
+
+    @property
+    def content(self) -> str:
+        return self.text or as_text(self.turns)
+
+    @property
+    def words(self) -> int:
+        return len(self.text.split()) + sum(len(turn["text"].split()) for turn in self.turns)
+
+
+def guess_mapping(table: Table, *, dialogues_likely: bool) -> dict[str, Any]:
+    mapping: dict[str, Any] = table.guess(ALIASES)
+    rows = table.head
+    texts = [row[mapping["text"]] for row in rows[:50]] if mapping["text"] else []
+    structured = [_is_turn_list(text) for text in texts]
+    mapping["dialogues"] = bool(texts) and (all(structured) or (dialogues_likely and all(map(is_dialogue, texts))))
+    # A column of whole numbers is as likely an age or a patient number, so that takes a deliberate tick.
+    mapping["metrics"] = [
+        column
+        for column in number_columns(table, besides=mapping.values())
+        if column.startswith(METRIC_PREFIX)
+        or any(not row[column].strip().isalnum() for row in rows if row[column].strip())
+    ]
+    return mapping
+
+
+def number_columns(table: Table, besides: Iterable[Any] = ()) -> list[str]:
+    used = list(besides)
+    return [column for column in table.columns if column not in used and table.holds_numbers(column)]
+
+
+def read_items(table: Table, mapping: dict[str, Any]) -> Iterator[NewItem]:
+    for position, (number, row) in enumerate(table.rows(), 1):
+        with table.blame(number):
+            text = row[mapping["text"]]
+            spans = row[mapping["spans"]] if mapping["spans"] else ""
+            if mapping["dialogues"] and spans.strip(" []"):
+                raise Refusal("spans belong to plain text, not to a dialogue.")
+            item = NewItem(
+                key=name_in(row, mapping["id"])
+                if mapping["id"]
+                else f"{PurePath(table.file.name).stem[:180]}-{position}",
+                text="" if mapping["dialogues"] else text,
+                turns=_turns(text) if mapping["dialogues"] else [],
+                spans=checked_spans(_json_list(spans, "the spans"), text) if spans.strip() else [],
+                context=row[mapping["context"]] if mapping["context"] else "",
+                metrics=_metrics(table, row, mapping["metrics"]),
+                origin=f"{table.file.name}, row {number}",
+                system=name_in(row, mapping["system"], required=False),
+                case=name_in(row, mapping["case"], required=False),
+                language=name_in(row, mapping["language"], required=False),
+            )
+        yield item
+
+
+def read_transcripts(files: Iterable[File], system: str = "") -> Iterator[NewItem]:
+    """A dialogue per file, named after the file."""
+    for file in files:
+        lines = file.lines()
+        try:
+            turns = parse_turns(check_text(lines.read(), "the text").splitlines())
+            item = NewItem(tidy(PurePath(file.name).stem)[:200], turns=turns, system=system, origin=file.name)
+        except Refusal as refusal:
+            raise file.refusal(str(refusal)) from None
+        yield item
+
+
+def read_metrics(table: Table, mapping: dict[str, Any]) -> Iterator[tuple[int, str, dict[str, float]]]:
+    """Each row's number, item id and metrics."""
+    for number, row in table.rows():
+        with table.blame(number):
+            entry = (number, name_in(row, mapping["id"]), _metrics(table, row, mapping["metrics"]))
+        yield entry
+
+
+def from_output(output: dict[str, Any], origin: str) -> NewItem:
+    """An item from one of a job's results. This is all that a producer needs to know about studies."""
+    try:
+        return NewItem(
+            key=output["id"],
+            spans=checked_spans(output.get("spans", []), output.get("text", "")),
+            metrics={name: value for name, value in output.get("metrics", {}).items() if value is not None},
+            origin=origin,
+            **{k: output[k] for k in ("text", "turns", "system", "case", "language", "provenance") if k in output},
+        )
+    except Refusal as refusal:
+        raise Refusal(f"{origin}: {refusal}") from None
+
+
+def checked_spans(entries: list[dict[str, Any]], text: str) -> list[NewSpan]:
+    spans: list[NewSpan] = []
+    for entry in entries:
+        start, end, expansion, confidence = map(entry.get, ("start", "end", "expansion", "confidence"))
+        if type(start) is not int or type(end) is not int or not isinstance(expansion, str) or not expansion.strip():
+            raise Refusal("each span needs a whole-number start and end, and an expansion.")
+        if not 0 <= start < end <= len(text):
+            raise Refusal(f"the span {start}–{end} lies outside the text.")
+        if entry.get("abbreviation", text[start:end]) != text[start:end]:
+            raise Refusal(
+                f"the span {start}–{end} covers {quote(text[start:end])}, not {quote(str(entry['abbreviation']))}. "
+                "Offsets count characters, as Python does."
+            )
+        spans.append(
+            {
+                "start": start,
+                "end": end,
+                "expansion": check_text(expansion, "an expansion", 500),
+                "confidence": confidence if isinstance(confidence, int | float) and 0 <= confidence <= 1 else None,
+                "uncertain": entry.get("uncertain") is True,
+            }
+        )
+    spans.sort(key=lambda span: span["start"])
+    if any(a["end"] > b["start"] for a, b in pairwise(spans)):
+        raise Refusal("two spans overlap.")
+    return spans
+
+
+def _metrics(table: Table, row: Row, columns: Sequence[str]) -> dict[str, float]:
+    values = ((column.removeprefix(METRIC_PREFIX), table.number(row, column)) for column in columns)
+    return {name: value for name, value in values if value is not None}
+
+
+def _is_turn_list(cell: str) -> bool:
+    return cell.lstrip().startswith("[") and cell.lstrip().removeprefix("[").lstrip().startswith("{")
+
+
+def _turns(cell: str) -> list[Turn]:
+    if not _is_turn_list(cell):
+        return parse_turns(check_text(cell, "the text").splitlines())
+    turns: list[Turn] = []
+    for entry in _json_list(cell, "the turns"):
+        speaker, text = entry.get("speaker", entry.get("role")), entry.get("text", entry.get("content"))
+        if not isinstance(speaker, str | int) or not isinstance(text, str):
+            raise Refusal("each turn needs a speaker and a text.")
+        turns.append({"speaker": check_text(tidy(str(speaker)), "a speaker's name", 100), "text": text})
+    return turns
+
+
+def _json_list(cell: str, what: str) -> list[dict[str, Any]]:
+    try:
+        entries = json.loads(cell)
+    except (ValueError, RecursionError):
+        entries = None
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise Refusal(f"{what} are not a JSON list of objects.")
+    return entries

@@ -1,0 +1,1 @@
+"""Bringing items, metrics and ratings into a study: preview, stage, publish; and taking them out again."""

@@ -1,0 +1,83 @@
+"""An import writes its rows in short transactions, unseen, and publishes them by one flag.
+
+So rating goes on meanwhile, even on SQLite's one write lock, and a refused import changes nothing.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from annotation.models import Member, Source, Study
+from clinnlp.accounts.models import User
+from clinnlp.audit.models import record
+from clinnlp.errors import Refusal
+
+T = TypeVar("T")
+BATCH = 250
+# SQLite's waiting writers poll for the lock, so one that is retaken at once can starve them.
+PAUSE_SECONDS = 0.01
+
+
+def plain_transaction(**progress: Any) -> AbstractContextManager[Any]:
+    return transaction.atomic()
+
+
+class Staging:
+    def __init__(
+        self,
+        *,
+        actor: User | None,
+        study: Study,
+        writing: Callable[..., AbstractContextManager[Any]] = plain_transaction,
+        **source: Any,
+    ) -> None:
+        """`writing` opens each transaction and is told the progress; a job passes `Run.writing`."""
+        self.actor, self.study, self.writing = actor, study, writing
+        try:
+            with writing():
+                self.source = Source.objects.create(study=study, **source)
+        except IntegrityError:
+            raise Refusal("Another import into this study is under way. Try again when it has finished.") from None
+
+    def batches(self, entries: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+        entries = iter(entries)
+        while batch := list(islice(entries, size)):
+            self.source.size += len(batch)
+            yield batch
+            time.sleep(PAUSE_SECONDS)
+
+    def transaction(self) -> AbstractContextManager[Any]:
+        return self.writing(done=self.source.size)
+
+    @contextmanager
+    def publishing(self) -> Iterator[Study]:
+        """The last transaction, which holds the study's lock."""
+        with self.transaction():
+            yield self.study.locked()
+            self.source.published = True
+            self.source.save()
+            record(self.actor, "source.add", self.study.slug, source=self.source.pk, size=self.source.size)
+
+
+def discard(source: Source) -> None:
+    """Delete an unpublished source and all that was written for it."""
+    for rows in (source.assignments.all(), source.measurements.all(), source.items.all()):
+        for batch in id_batches(rows):
+            rows.model.objects.filter(pk__in=batch).only("pk").delete()
+    with transaction.atomic():
+        source.study.members.exclude(origin=Member.Origin.LIVE).filter(assignments=None).delete()
+        source.study.criteria.filter(entries=None).delete()
+        source.delete()
+
+
+def id_batches(rows: QuerySet[Any]) -> Iterator[list[int]]:
+    """The ids of these rows, few enough at a time for one short transaction."""
+    ids = list(rows.values_list("pk", flat=True))
+    for start in range(0, len(ids), BATCH):
+        yield ids[start : start + BATCH]
+        time.sleep(PAUSE_SECONDS)

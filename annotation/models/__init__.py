@@ -1,0 +1,23 @@
+"""One data model for every task. docs/architecture.md has the overview."""
+
+from annotation.models.answers import Answer, Assignment, Revision
+from annotation.models.items import Item, Measurement, Source, Span
+from annotation.models.members import Invitation, Member
+from annotation.models.studies import Consent, Criterion, Rubric, RubricEntry, Study
+
+__all__ = [
+    "Answer",
+    "Assignment",
+    "Consent",
+    "Criterion",
+    "Invitation",
+    "Item",
+    "Measurement",
+    "Member",
+    "Revision",
+    "Rubric",
+    "RubricEntry",
+    "Source",
+    "Span",
+    "Study",
+]

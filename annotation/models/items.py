@@ -1,0 +1,99 @@
+"""What is rated, and where it came from."""
+
+import random
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from annotation.models.studies import Study
+from clinnlp.jobs.models import Job
+
+
+class Source(models.Model):
+    """One import. Its rows are written in short transactions, and nobody sees them until it is published."""
+
+    class Content(models.TextChoices):
+        ITEMS = "items"
+        METRICS = "metrics"
+        RATINGS = "ratings"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="sources")
+    content = models.CharField(max_length=10, choices=Content)
+    name = models.CharField(max_length=300)
+    # The job that imports it, and the one that produced its items.
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="sources")
+    made_by = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    published = models.BooleanField(default=False)
+    size = models.PositiveIntegerField(default=0)
+    patient_text = models.BooleanField(default=True)
+    erased = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            # Each import checks for duplicates against what is published, so two must not overlap.
+            models.UniqueConstraint(fields=["study"], condition=Q(published=False), name="one_import_at_a_time"),
+        ]
+
+
+def new_shuffle() -> int:
+    return random.getrandbits(62)
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def published(self) -> "ItemQuerySet":
+        return self.filter(source__published=True)
+
+
+class Item(models.Model):
+    """A snapshot. Nothing changes it but erasure."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="items", db_index=False)
+    source = models.ForeignKey(Source, models.CASCADE, related_name="items")
+
+    # The queue: the item's place in the study's random order, and how many raters hold or have rated it.
+    shuffle = models.BigIntegerField(default=new_shuffle)
+    taken = models.PositiveSmallIntegerField(default=0)
+
+    # Raters never see these. An id often names the system.
+    key = models.CharField(max_length=200)
+    system = models.CharField(max_length=200, blank=True)
+    case = models.CharField(max_length=200, blank=True)
+    words = models.PositiveIntegerField()
+    provenance = models.JSONField(default=dict)
+
+    # Raters see turns, or text with spans, under an optional context.
+    language = models.CharField(max_length=20, blank=True)
+    context = models.TextField(blank=True)
+    text = models.TextField(blank=True)
+    turns = models.JSONField(default=list)
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="distinct_item_ids")]
+        indexes = [models.Index(fields=["study", "shuffle", "taken", "source"], name="item_queue")]
+
+
+class Span(models.Model):
+    """A stretch of an item's text, in Python string indices: expanded by a model, or marked by a rater as missed."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="spans")
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    marked_in = models.ForeignKey("Assignment", models.CASCADE, null=True, related_name="marks")
+    expansion = models.TextField(blank=True)
+    confidence = models.FloatField(null=True)
+    uncertain = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(end__gt=F("start")), name="span_has_length")]
+
+
+class Measurement(models.Model):
+    """An item's automatic metrics from one import. Where names clash, the later import counts."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="measurements")
+    source = models.ForeignKey(Source, models.CASCADE, related_name="measurements")
+    values = models.JSONField()

@@ -1,0 +1,52 @@
+"""Who may do what in a study. Outsiders get 404, members with the wrong role 403."""
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+
+from annotation.models import Member, Study
+from clinnlp.accounts.access import Request, in_english
+from clinnlp.accounts.models import User
+
+
+def studies_run_by(user: User) -> QuerySet[Study]:
+    """Admins run every study, except those that they have been a rater in and must stay blind to."""
+    memberships = Member.objects.filter(user=user)
+    if user.is_admin:
+        return Study.objects.exclude(pk__in=memberships.filter(role=Member.Role.RATER).values("study"))
+    if user.is_researcher:
+        return Study.objects.filter(
+            pk__in=memberships.filter(role=Member.Role.RESEARCHER, is_active=True).values("study")
+        )
+    return Study.objects.none()
+
+
+def study_run_by(user: User, slug: str) -> Study:
+    if study := studies_run_by(user).filter(slug=slug).first():
+        return study
+    get_object_or_404(Member, user=user, study__slug=slug, is_active=True)
+    raise PermissionDenied
+
+
+def as_researcher(request: Request, slug: str) -> Study:
+    study = study_run_by(request.user, slug)
+    in_english(request)
+    return study
+
+
+def as_admin(request: Request, slug: str) -> Study:
+    study = as_researcher(request, slug)
+    if not request.user.is_admin:
+        raise PermissionDenied
+    return study
+
+
+def as_rater(request: Request, slug: str) -> Member:
+    try:
+        member = Member.objects.select_related("study").get(user=request.user.pk, study__slug=slug, is_active=True)
+    except Member.DoesNotExist:
+        raise (PermissionDenied if request.user.is_admin else Http404) from None
+    if member.role != Member.Role.RATER:
+        raise PermissionDenied
+    return member

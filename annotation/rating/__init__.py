@@ -1,0 +1,1 @@
+"""What a rater does: join, consent, be handed items, answer, correct."""

@@ -1,0 +1,116 @@
+"""Handing out items so that each gets its number of raters and never more.
+
+Everything here runs inside a transaction that holds the study's lock (see `locked`).
+"""
+
+import random
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
+
+from annotation.models import Assignment, Item, Member, Source, Study
+
+# A rater's next item is drawn from the first 50 open ones in the study's shuffled order. Up to that size every
+# rater's order is an independent shuffle. Beyond it raters stay near each other, so a study that is only partly
+# done still has items with several ratings, and agreement can be computed.
+WINDOW = 50
+
+
+@dataclass(frozen=True)
+class Offer:
+    assignment: Assignment | None
+    # How many more items there are for this rater after it, if few enough to know.
+    remaining: int | None = None
+    # With nothing to hand out: whether others hold items that may yet come back.
+    waiting: bool = False
+
+
+def locked(member: Member) -> Member:
+    """The member afresh, with their study, both held until the transaction ends."""
+    rows = Member.objects.select_for_update(no_key=True, of=("self", "study")).select_related("study")
+    return rows.get(pk=member.pk)
+
+
+def lease_end(study: Study) -> datetime:
+    return timezone.now() + timedelta(minutes=study.lease_minutes)
+
+
+def offer(member: Member) -> Offer:
+    """The item that this rater left unfinished, or else a new one."""
+    study = member.study
+    for lapsed in Assignment.objects.filter(study=study, lease_until__lt=timezone.now()):
+        expire(lapsed)
+    window = _window(member, member.cursor)
+    if not window and member.cursor:
+        member.cursor = 0
+        window = _window(member, 0)
+    known = len(window) < WINDOW and not member.cursor
+
+    if unfinished := _resume(member):
+        return Offer(unfinished, len(window) if known else None)
+    if not window:
+        mine = member.assignments.finished().values("item")
+        held = Assignment.objects.filter(study=study, lease_until__isnull=False).exclude(item__in=mine)
+        return Offer(None, waiting=held.exists())
+
+    item = Item.objects.get(pk=random.choice(window)[0])
+    take_place(study, item.pk)
+    assignment = Assignment.objects.create(
+        study=study,
+        member=member,
+        item=item,
+        rubric_id=study.rubric_id,
+        position=member.served + 1,
+        lease_until=lease_end(study),
+    )
+    # Near the end, start from the top again: items that were passed as full may have been given back.
+    cursor = window[0][1] if len(window) == WINDOW else 0
+    Member.objects.filter(pk=member.pk).update(served=assignment.position, cursor=cursor)
+    return Offer(assignment, len(window) - 1 if known else None)
+
+
+def take_place(study: Study, item_id: int) -> bool:
+    return bool(Item.objects.filter(pk=item_id, taken__lt=study.raters_per_item).update(taken=F("taken") + 1))
+
+
+def give_place_back(item_id: int) -> None:
+    """Someone who rated the item too late gets the place, since they can't be asked again."""
+    surplus = Assignment.objects.filter(item=item_id, kind=Assignment.Kind.SURPLUS).order_by("submitted_at").first()
+    if surplus:
+        Assignment.objects.filter(pk=surplus.pk).update(kind=Assignment.Kind.LIVE)
+    else:
+        Item.objects.filter(pk=item_id).update(taken=F("taken") - 1)
+
+
+def expire(assignment: Assignment) -> None:
+    Assignment.objects.filter(pk=assignment.pk).update(state=Assignment.State.EXPIRED, lease_until=None)
+    give_place_back(assignment.item_id)
+
+
+def _window(member: Member, start: int) -> list[tuple[int, int]]:
+    """The id and shuffle of the first items that have room and are new to this rater."""
+    hidden = Source.objects.filter(Q(published=False) | Q(erased=True), study=member.study_id)
+    seen = Assignment.objects.filter(item=OuterRef("pk"), member=member, source=None)
+    return list(
+        Item.objects.filter(study=member.study_id, shuffle__gte=start, taken__lt=member.study.raters_per_item)
+        .filter(~Exists(seen))
+        .exclude(source__in=hidden)
+        .order_by("shuffle")
+        .values_list("pk", "shuffle")[:WINDOW]
+    )
+
+
+def _resume(member: Member) -> Assignment | None:
+    unfinished = Assignment.objects.filter(
+        member=member, state__in=[Assignment.State.RESERVED, Assignment.State.EXPIRED]
+    )
+    for assignment in sorted(unfinished, key=lambda a: (a.state != Assignment.State.RESERVED, -a.pk)):
+        if assignment.state == Assignment.State.RESERVED or take_place(member.study, assignment.item_id):
+            assignment.state, assignment.lease_until = Assignment.State.RESERVED, lease_end(member.study)
+            assignment.save(update_fields=["state", "lease_until"])
+            return assignment
+        if assignment.draft:  # the item has filled up, but work that was begun may be finished
+            return assignment
+    return None

@@ -1,0 +1,1 @@
+"""A study's results: from answers in the database to the dashboard."""

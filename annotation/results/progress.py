@@ -1,0 +1,48 @@
+"""How far a study has come."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from annotation.models import Assignment, Member, Study
+
+
+@dataclass(frozen=True)
+class Progress:
+    items: int
+    # Items that have all their raters.
+    complete: int
+    ratings: int
+    wanted: int
+    reserved: int
+    skipped: int
+    surplus: int
+    imported: int
+    simulated: int
+    raters: int
+
+
+def progress_of(study: Study) -> Progress:
+    items = study.items.published().count()
+    work = study.assignments.published().order_by()
+    groups = {(kind, state): n for kind, state, n in work.values_list("kind", "state").annotate(Count("pk"))}
+    live = work.filter(kind=Assignment.Kind.LIVE).counted()
+
+    def elsewhere(kind: str) -> int:
+        """A rater's scores for one item may have come in several files."""
+        return (
+            work.filter(kind=kind).values("item", "member").distinct().count() if (kind, "submitted") in groups else 0
+        )
+
+    return Progress(
+        items=items,
+        complete=live.values("item").annotate(n=Count("pk")).filter(n__gte=study.raters_per_item).count(),
+        ratings=groups.get(("live", "submitted"), 0),
+        wanted=items * study.raters_per_item,
+        reserved=groups.get(("live", "reserved"), 0),
+        skipped=groups.get(("live", "skipped"), 0),
+        surplus=groups.get(("surplus", "submitted"), 0),
+        imported=elsewhere(Assignment.Kind.IMPORTED),
+        simulated=elsewhere(Assignment.Kind.SIMULATED),
+        raters=study.members.filter(role=Member.Role.RATER, origin=Member.Origin.LIVE, is_active=True).count(),
+    )

@@ -1,0 +1,103 @@
+"""A study's scores and metrics as arrays. Every statistic starts from here."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
+
+from annotation.models import Answer, Assignment, Criterion, Measurement, Span, Study
+from annotation.stats.grades import merge_marks
+
+LENGTH = "length in words"
+SCORE = np.dtype([("criterion", "i8"), ("item", "i8"), ("span", "i8"), ("rater", "i8"), ("value", "i8")])
+
+
+@dataclass(frozen=True)
+class Items:
+    """Parallel arrays, in order of id."""
+
+    ids: np.ndarray
+    system_names: list[str]
+    systems: np.ndarray
+    cases: np.ndarray
+    words: np.ndarray
+
+    def rows(self, ids: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.ids, ids)
+
+
+def wants_simulated(study: Study, asked: str | None) -> bool:
+    """Real ratings, unless simulated ones were asked for or are all that there is."""
+    if asked in ("real", "simulated"):
+        return asked == "simulated"
+    return study.assignments.pool(simulated=True).exists() and not study.assignments.pool(simulated=False).exists()
+
+
+def metrics_by_item(measurements: QuerySet[Measurement]) -> dict[int, dict[str, float]]:
+    merged: dict[int, dict[str, float]] = defaultdict(dict)
+    for item, values in measurements.filter(source__published=True).order_by("source").values_list("item", "values"):
+        merged[item].update(values)
+    return merged
+
+
+class Scores:
+    """The real ratings of a study, or the simulated ones."""
+
+    def __init__(self, study: Study, *, simulated: bool) -> None:
+        self.study, self.simulated = study, simulated
+        self.work: QuerySet[Assignment] = study.assignments.pool(simulated=simulated).counted()
+        answers = Answer.objects.filter(assignment__in=self.work, value__isnull=False)
+        rows = answers.values_list("criterion", "assignment__item", Coalesce("span", 0), "assignment__member", "value")
+        self.table = np.fromiter(rows.iterator(10_000), SCORE)
+
+    @cached_property
+    def criteria(self) -> dict[Criterion, str]:
+        """The scored criteria with their headings: the rubric's, then those of earlier versions that have answers."""
+        current = self.study.current_criteria
+        earlier = Criterion.objects.filter(pk__in=np.unique(self.table["criterion"]).tolist()).order_by("pk")
+        named = {criterion: criterion.label for criterion in current if criterion.levels}
+        return named | {c: f"{c.label} (as in rubric version {c.version})" for c in earlier if c not in current}
+
+    def of(self, criterion: Criterion) -> np.ndarray:
+        """A criterion's scores. Overlapping marks share one span, on which each rater counts once."""
+        rows = self.table[self.table["criterion"] == criterion.pk]
+        if not criterion.follows:
+            return rows
+        first = {span: group[0][0] for groups in self.marks.values() for group in groups for span, _ in group}
+        rows["span"] = [first.get(span, span) for span in rows["span"].tolist()]
+        return rows[np.unique(rows[["span", "rater"]], return_index=True)[1]]
+
+    @cached_property
+    def marks(self) -> dict[int, list[list[tuple[int, int]]]]:
+        """Per item, the groups of overlapping marks, as (span, rater) pairs."""
+        found = defaultdict(list)
+        marked = Span.objects.filter(marked_in__in=self.work).order_by("pk")
+        for item, start, end, span, rater in marked.values_list("item", "start", "end", "pk", "marked_in__member"):
+            found[item].append((start, end, (span, rater)))
+        return {item: merge_marks(marks) for item, marks in found.items()}
+
+    @cached_property
+    def raters_per_item(self) -> Counter[int]:
+        return Counter(item for item, _ in self.work.values_list("item", "member").distinct())
+
+    @cached_property
+    def items(self) -> Items:
+        rows = list(self.study.items.published().order_by("pk").values_list("pk", "system", "case", "words"))
+        names = sorted({system for _, system, _, _ in rows})
+        systems = {name: code for code, name in enumerate(names)}
+        cases: dict[str | int, int] = {}
+        coded = [(pk, systems[s], cases.setdefault(case or pk, len(cases)), words) for pk, s, case, words in rows]
+        ids, *columns = np.array(coded, int).reshape(-1, 4).T
+        return Items(ids, names, *columns)
+
+    @cached_property
+    def metrics(self) -> dict[str, np.ndarray]:
+        """A value per item, NaN where there is none. Length is always one of them: many metrics are mostly length."""
+        by_item = metrics_by_item(Measurement.objects.filter(source__study=self.study))
+        rows = [by_item.get(pk, {}) for pk in self.items.ids.tolist()]
+        names = sorted({name for values in rows for name in values}, key=str.casefold)
+        columns = {name: np.array([values.get(name, np.nan) for values in rows], float) for name in names}
+        return {LENGTH: self.items.words.astype(float)} | columns

@@ -1,0 +1,84 @@
+"""The figures on the dashboard: agreement, score distributions and accuracy."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotation.models import Criterion
+from annotation.results.scores import Scores
+from annotation.stats.alpha import Agreement, agreement
+from annotation.stats.estimates import Estimate, group_means, mean
+from annotation.stats.grades import Accuracy, GradedSnippet, accuracy
+from annotation.stats.readings import read_alpha
+
+ALL_SYSTEMS = "All"
+
+
+@dataclass(frozen=True)
+class Distribution:
+    system: str
+    # How often each level was given.
+    counts: list[int]
+    # The mean of the items' means, for ordered scales.
+    mean: Estimate | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    criterion: Criterion
+    heading: str
+    agreement: Agreement
+    reading: str
+    distributions: list[Distribution]
+
+
+def summaries(scores: Scores) -> list[Summary]:
+    found = []
+    for criterion, heading in scores.criteria.items():
+        rows = scores.of(criterion)
+        result = agreement_on(criterion, rows)
+        systems = scores.items.systems[scores.items.rows(rows["item"])]
+        parts = [(ALL_SYSTEMS, rows)] if len(rows) else []
+        parts += [(name, rows[systems == code]) for code, name in _systems(scores) if (systems == code).any()]
+        distributions = [_distribution(criterion, name, part) for name, part in parts]
+        found.append(Summary(criterion, heading, result, read_alpha(result), distributions))
+    return found
+
+
+def agreement_on(criterion: Criterion, rows: np.ndarray) -> Agreement:
+    units, items = (rows["span"], rows["item"]) if criterion.per_span else (rows["item"], None)
+    level = "nominal" if criterion.kind == Criterion.Kind.NOMINAL else "ordinal"
+    return agreement(units, rows["rater"], rows["value"], level, items=items, scale=criterion.values)  # type: ignore[arg-type]
+
+
+def accuracies(scores: Scores) -> list[tuple[str, Accuracy]]:
+    """For all systems and for each; empty if nothing has been graded."""
+    grade_ids = [criterion.pk for criterion in scores.criteria if criterion.is_grade]
+    if not grade_ids or not scores.raters_per_item:
+        return []
+    grades: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for item, span, value in scores.table[np.isin(scores.table["criterion"], grade_ids)][
+        ["item", "span", "value"]
+    ].tolist():
+        grades[item][span].append(value)
+    by_system = defaultdict(list)
+    for item, graders in scores.raters_per_item.items():
+        marks = [len({rater for _, rater in group}) for group in scores.marks.get(item, [])]
+        system = scores.items.systems[scores.items.rows(np.array(item))]
+        by_system[system].append(GradedSnippet(graders, list(grades[item].values()), marks))
+    overall = accuracy([snippet for snippets in by_system.values() for snippet in snippets])
+    return [(ALL_SYSTEMS, overall), *((name, accuracy(by_system[c])) for c, name in _systems(scores) if c in by_system)]
+
+
+def _systems(scores: Scores) -> list[tuple[int, str]]:
+    names = scores.items.system_names
+    return [(code, name or "(no system)") for code, name in enumerate(names)] if len(names) > 1 else []
+
+
+def _distribution(criterion: Criterion, system: str, rows: np.ndarray) -> Distribution:
+    values = criterion.values
+    counts = np.bincount(np.searchsorted(values, rows["value"]), minlength=len(values)).tolist()
+    if criterion.kind != Criterion.Kind.ORDINAL:
+        return Distribution(system, counts, None)
+    return Distribution(system, counts, mean(group_means(rows["item"], rows["value"])[1], values[0], values[-1]))

@@ -1,0 +1,59 @@
+"""Means and proportions with 95% intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    n: int
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+
+
+def t_quantile(degrees_of_freedom: int) -> float:
+    """The factor for a two-sided 95% interval."""
+    from scipy.special import stdtrit  # scipy is loaded by the first statistic, not by starting the app
+
+    return float(stdtrit(degrees_of_freedom, 0.975))
+
+
+def group_means(groups: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct groups, and the mean of each."""
+    distinct, index = np.unique(groups, return_inverse=True)
+    return distinct, np.bincount(index, values) / np.bincount(index)
+
+
+def mean(values: np.ndarray, lowest: float, highest: float) -> Estimate:
+    """The mean of independent values, with a t interval that stays on the scale."""
+    n, centre = len(values), float(values.mean())
+    if n < 2 or np.ptp(values) == 0:
+        return Estimate(centre, n)
+    margin = t_quantile(n - 1) * float(values.std(ddof=1)) / n**0.5
+    return Estimate(centre, n, max(lowest, centre - margin), min(highest, centre + margin))
+
+
+def proportion(successes: ArrayLike, trials: ArrayLike) -> Estimate:
+    """A pooled proportion from counts per cluster, with a Wilson interval on the effective sample size.
+
+    Spans of one snippet tend to go wrong together, so they are worth fewer than as many independent ones.
+    """
+    hits, tries = np.asarray(successes, float), np.asarray(trials, float)
+    hits, tries = hits[tries > 0], tries[tries > 0]
+    total, clusters = int(tries.sum()), len(tries)
+    if not total:
+        return Estimate(None, 0, reason="Nothing has been graded that counts towards this.")
+    p = float(hits.sum() / total)
+    if clusters > 1 and 0 < p < 1:
+        variance = float(((hits - p * tries) ** 2).sum()) * clusters / (clusters - 1) / total**2
+        n = min(total, p * (1 - p) / variance) if variance else total
+    else:
+        n = clusters  # nothing shows how alike the spans of a snippet are, so assume the worst
+    z = 1.959964
+    centre, margin = p + z**2 / (2 * n), z * (p * (1 - p) / n + z**2 / (4 * n**2)) ** 0.5
+    low, high = ((centre + sign * margin) / (1 + z**2 / n) for sign in (-1, 1))
+    return Estimate(p, total, min(p, max(0.0, low)), max(p, min(1.0, high)))

@@ -1,0 +1,87 @@
+"""Accuracy of expansions, from physicians' grades."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TypeVar
+
+from annotation.stats.estimates import Estimate, proportion
+
+Mark = TypeVar("Mark", bound=Hashable)
+
+
+class Grade(IntEnum):
+    CORRECT = 1
+    EQUIVALENT = 2
+    WRONG = 3
+    NOT_AN_ABBREVIATION = 4
+
+
+VERDICTS = {
+    Grade.CORRECT: "right",
+    Grade.EQUIVALENT: "right",
+    Grade.WRONG: "wrong",
+    Grade.NOT_AN_ABBREVIATION: "spurious",
+}
+
+
+@dataclass(frozen=True)
+class GradedSnippet:
+    graders: int
+    # For each of the model's spans, the grades that it got.
+    grades: Sequence[Sequence[int]]
+    # For each stretch that the model left alone, how many graders marked it as an abbreviation.
+    marks: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    snippets: int
+    # Spans by verdict: right, wrong, spurious, missed, or open for want of a majority.
+    counts: dict[str, int]
+    expansion_accuracy: Estimate
+    detection_precision: Estimate
+    detection_recall: Estimate
+    total_accuracy: Estimate
+
+
+def accuracy(snippets: Sequence[GradedSnippet]) -> Accuracy:
+    """Each span counts once, by the majority of its graders."""
+    tallies = [_tally(snippet) for snippet in snippets]
+
+    def share(part: set[str], *rest: str) -> Estimate:
+        whole = part | set(rest)
+        return proportion(*([sum(tally[v] for v in verdicts) for tally in tallies] for verdicts in (part, whole)))
+
+    return Accuracy(
+        snippets=len(snippets),
+        counts={v: sum(tally[v] for tally in tallies) for v in ("right", "wrong", "spurious", "missed", "open")},
+        expansion_accuracy=share({"right"}, "wrong"),
+        detection_precision=share({"right", "wrong"}, "spurious"),
+        detection_recall=share({"right", "wrong"}, "missed"),
+        total_accuracy=share({"right"}, "wrong", "missed"),
+    )
+
+
+def merge_marks(marks: Iterable[tuple[int, int, Mark]]) -> list[list[Mark]]:
+    """Group (start, end, mark) triples of one snippet so that overlapping marks count as one."""
+    groups: list[list[Mark]] = []
+    reach = 0
+    for start, end, mark in sorted(marks, key=lambda triple: triple[:2]):
+        if not groups or start >= reach:
+            groups.append([])
+        groups[-1].append(mark)
+        reach = max(reach, end)
+    return groups
+
+
+def _tally(snippet: GradedSnippet) -> Counter[str]:
+    tally: Counter[str] = Counter()
+    for grades in filter(None, snippet.grades):
+        verdict, votes = Counter(VERDICTS[Grade(grade)] for grade in grades).most_common(1)[0]
+        tally[verdict if 2 * votes > len(grades) else "open"] += 1
+    for votes in snippet.marks:
+        if 2 * votes >= snippet.graders:
+            tally["missed" if 2 * votes > snippet.graders else "open"] += 1
+    return tally

@@ -1,0 +1,1 @@
+"""Creating and running a study, and the people in it."""

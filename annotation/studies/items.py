@@ -1,0 +1,62 @@
+"""The pages on which a researcher looks through a study's items."""
+
+from collections.abc import Iterator
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from annotation.models import Assignment
+from annotation.permissions import as_researcher
+from annotation.rating.blinding import blind
+from annotation.rating.markup import passage, transcript
+from annotation.results.scores import metrics_by_item
+from clinnlp.accounts.access import Request, signed_in
+from clinnlp.reading.transcripts import as_text
+
+
+@signed_in
+def items(request: Request, slug: str) -> HttpResponse:
+    study = as_researcher(request, slug)
+    ids = study.items.published().order_by("key").values_list("pk", flat=True)
+    page = Paginator(ids, 50).get_page(request.GET.get("page"))
+    rows = [
+        (item, item.text or as_text(item.turns[:3])) for item in study.items.filter(pk__in=list(page)).order_by("key")
+    ]
+    sources = study.sources.filter(published=True).order_by("pk")
+    return render(request, "studies/items.html", {"study": study, "page": page, "rows": rows, "sources": sources})
+
+
+@signed_in
+def item(request: Request, slug: str, pk: int) -> HttpResponse:
+    study = as_researcher(request, slug)
+    item = get_object_or_404(study.items.published(), pk=pk)
+    sheet = blind(item, ())
+    work = (
+        item.assignments.finished()
+        .select_related("member")
+        .prefetch_related("answers__criterion", "answers__span", "marks")
+    )
+
+    context = {
+        "study": study,
+        "item": item,
+        "sheet": sheet,
+        "transcript": transcript(sheet, None),
+        "passage": passage(sheet),
+        "metrics": metrics_by_item(item.measurements.all()).get(item.pk, {}),
+        "work": [(assignment, list(_said(assignment, item.text))) for assignment in work.order_by("kind", "pk")],
+    }
+    return render(request, "studies/item.html", context)
+
+
+def _said(assignment: Assignment, text: str) -> Iterator[tuple[str, str]]:
+    """Each question that the rater answered, and the answer in words."""
+    for answer in sorted(assignment.answers.all(), key=lambda answer: answer.pk):
+        about = f"{text[answer.span.start : answer.span.end]} · " if answer.span else ""
+        if answer.value is None:
+            yield about + answer.criterion.label, answer.text or "Cannot judge"
+        else:
+            yield about + answer.criterion.label, answer.criterion.level_name(answer.value)
+    for mark in assignment.marks.all():
+        yield "Missed", text[mark.start : mark.end]

@@ -1,0 +1,93 @@
+"""Who is in a study: invitations, added accounts, revocation and consent."""
+
+from datetime import timedelta
+
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotation.models import Assignment, Invitation, Member, Study
+from annotation.rating import queue
+from clinnlp.accounts.actions import create_guest
+from clinnlp.accounts.models import User
+from clinnlp.accounts.tokens import digest, new_token
+from clinnlp.audit.models import record
+from clinnlp.errors import Refusal
+
+INVITATION_DAYS = 14
+
+
+@transaction.atomic
+def invite(*, actor: User, study: Study, name: str, days: int = INVITATION_DAYS) -> str:
+    """Add a rater, and return the path of their personal link."""
+    member = study.members.create(user=create_guest(name=name), name=name)
+    return renew_invitation(actor=actor, member=member, days=days)
+
+
+@transaction.atomic
+def renew_invitation(*, actor: User, member: Member, days: int = INVITATION_DAYS) -> str:
+    """A new link to the same work. The old link stops working, and whoever came in by it is signed out."""
+    if not (member.user and member.user.is_guest):
+        raise Refusal("This person signs in with their own account.")
+    token, hashed = new_token()
+    fresh = {"digest": hashed, "expires_at": timezone.now() + timedelta(days=days), "accepted_at": None}
+    Invitation.objects.update_or_create(member=member, defaults=fresh)
+    Member.objects.filter(pk=member.pk).update(is_active=True)
+    User.objects.filter(pk=member.user.pk).update(password=make_password(None))  # sessions are tied to this value
+    record(actor, "member.invite", member.study.slug, member=member.pk)
+    return reverse("join", args=[token])
+
+
+def usable_invitation(token: str) -> Invitation | None:
+    return (
+        Invitation.objects.select_related("member__study", "member__user")
+        .filter(digest=digest(token), member__is_active=True, member__user__is_active=True)
+        .filter(Q(accepted_at__isnull=False) | Q(expires_at__gt=timezone.now()))
+        .exclude(member__study__state=Study.State.CLOSED)
+        .first()
+    )
+
+
+def accept_invitation(invitation: Invitation) -> User:
+    Invitation.objects.filter(pk=invitation.pk, accepted_at=None).update(accepted_at=timezone.now())
+    assert invitation.member.user
+    return invitation.member.user
+
+
+@transaction.atomic
+def add_account(*, actor: User, study: Study, user: User) -> None:
+    """A researcher's account joins as a researcher, a rater's as a rater. Nobody is ever both in one study."""
+    if user.is_guest:
+        raise Refusal("An invited rater belongs to one study. Invite them to this one separately.")
+    role = Member.Role.RESEARCHER if user.is_researcher else Member.Role.RATER
+    member, _created = study.members.update_or_create(
+        user=user, defaults={"is_active": True}, create_defaults={"name": user.name, "role": role}
+    )
+    record(actor, "member.add", study.slug, member=member.pk, role=member.role)
+
+
+@transaction.atomic
+def revoke(*, actor: User, member: Member) -> None:
+    """End someone's access. What they submitted stays, and the item that they hold goes to someone else."""
+    if member.user_id == actor.pk:
+        raise Refusal("You can't remove yourself from a study.")
+    member = queue.locked(member)
+    Member.objects.filter(pk=member.pk).update(is_active=False)
+    Invitation.objects.filter(member=member).delete()
+    for assignment in member.assignments.filter(state=Assignment.State.RESERVED):
+        queue.expire(assignment)
+    record(actor, "member.revoke", member.study.slug, member=member.pk)
+
+
+@transaction.atomic
+def give_consent(*, member: Member, version: int, may_publish: bool, **profile: str) -> None:
+    member = queue.locked(member)
+    if version != member.study.consent_version:
+        raise Refusal(_("The consent text has just changed. Please read it again."))
+    Member.objects.filter(pk=member.pk).update(
+        consent_version=version, consented_at=timezone.now(), may_publish=may_publish, **profile
+    )
+    record(member.user, "consent.accept", member.study.slug, version=version, may_publish=may_publish)

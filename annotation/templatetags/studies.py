@@ -1,0 +1,77 @@
+"""Template helpers for studies and their results."""
+
+from typing import Any
+
+from django import template
+from django.db.models import QuerySet
+
+from annotation.models import Criterion, Item, Span, Study
+from annotation.models.studies import localized
+from annotation.permissions import studies_run_by
+from annotation.rating.blinding import Sheet
+from annotation.rating.markup import passage, transcript
+from annotation.results import charts
+from clinnlp.accounts.models import User
+
+register = template.Library()
+register.filter(localized)
+register.filter(charts.heat)
+register.filter(charts.stacked_bar)
+
+
+@register.filter
+def figure(value: float | None, digits: int = 2) -> str:
+    if value is None:
+        return "–"
+    return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
+
+
+@register.filter
+def percent(value: float | None) -> str:
+    return "–" if value is None else f"{100 * value:.1f}%"
+
+
+@register.filter
+def thousands(value: int) -> str:
+    return f"{value:,}"
+
+
+@register.filter
+def alpha_position(alpha: float) -> float:
+    """Where a value lies on the interval chart, which runs from -0.25 to 1, in percent."""
+    return round(max(0, (alpha + 0.25) / 1.25) * 96 + 2, 1)
+
+
+@register.filter
+def level_styles(criterion: Criterion) -> list[str]:
+    return charts.level_styles(len(criterion.levels), ordered=criterion.kind == Criterion.Kind.ORDINAL)
+
+
+@register.filter
+def legend(criterion: Criterion) -> list[tuple[int, str, str]]:
+    return [
+        (v, criterion.level_name(v), style) for v, style in zip(criterion.values, level_styles(criterion), strict=True)
+    ]
+
+
+@register.filter
+def covered_by(item: Item, span: Span) -> str:
+    return item.text[span.start : span.end]
+
+
+@register.filter
+def turns_at(item: Item, indices: list[int]) -> list[tuple[int, Any]]:
+    return [(index + 1, item.turns[index]) for index in indices if index < len(item.turns)]
+
+
+@register.simple_tag
+def studies_of(user: User) -> QuerySet[Study]:
+    return studies_run_by(user).exclude(state=Study.State.CLOSED)
+
+
+@register.inclusion_tag("rating/material.html")
+def show_output(output: dict[str, Any]) -> dict[str, Any]:
+    """A job's result as raters would see it."""
+    expansions = {(span["start"], span["end"]): span["expansion"] for span in output.get("spans", [])}
+    sheet = Sheet((), output.get("language", ""), "", output.get("text", ""), output.get("turns", []), expansions)
+    return {"sheet": sheet, "transcript": transcript(sheet, None), "passage": passage(sheet)}

@@ -1,0 +1,48 @@
+"""Routes for studies."""
+
+from django.urls import include, path
+
+from annotation.export import views as export
+from annotation.importing import views as importing
+from annotation.rating import joining
+from annotation.rating import views as rating
+from annotation.results import views as results
+from annotation.rubrics import views as rubrics
+from annotation.studies import items, people
+from annotation.studies import views as studies
+
+study = [
+    path("rate/", rating.rate, name="rate"),
+    path("rate/<int:pk>/", rating.assignment, name="assignment"),
+    path("rate/<int:pk>/draft/", rating.draft, name="draft"),
+    path("answers/", rating.answers, name="answers"),
+    path("consent/", joining.consent, name="consent"),
+    path("", studies.overview, name="study"),
+    path("settings/", studies.design, name="design"),
+    path("open/", studies.open_study, name="study-open"),
+    path("close/", studies.close_study, name="study-close"),
+    path("rubric/", rubrics.rubric, name="rubric"),
+    path("items/", items.items, name="items"),
+    path("items/<int:pk>/", items.item, name="item"),
+    path("import/", importing.upload, name="import"),
+    path("import/<slug:content>/<uuid:bundle>/", importing.preview, name="import-preview"),
+    path("sources/<int:pk>/remove/", importing.remove, name="source-remove"),
+    path("sources/<int:pk>/erase/", importing.erase, name="source-erase"),
+    path("raters/", people.raters, name="raters"),
+    path("raters/add/", people.add_account, name="member-add"),
+    path("raters/<int:pk>/renew/", people.renew, name="member-renew"),
+    path("raters/<int:pk>/revoke/", people.revoke, name="member-revoke"),
+    path("results/", results.results, name="results"),
+    path("results/criteria/<int:pk>/", results.scatter, name="scatter"),
+    path("results/comments/", results.comments, name="comments"),
+    path("export/", export.export, name="export"),
+    path("export/<int:pk>/", export.download, name="download"),
+]
+
+urlpatterns = [
+    path("", studies.home, name="home"),
+    path("studies/new/", studies.new_study, name="study-new"),
+    path("studies/<slug:slug>/", include(study)),
+    path("join/<slug:token>/", joining.join, name="join"),
+    path("jobs/<int:pk>/send/", importing.send, name="job-send"),
+]
