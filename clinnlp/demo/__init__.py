@@ -1,0 +1,1 @@
+"""Two studies to explore at once. Their texts are model-written and their ratings are simulated."""

@@ -1,0 +1,1 @@
+"""Expansion of clinical abbreviations."""

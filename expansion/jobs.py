@@ -1,0 +1,24 @@
+"""The expansion job, as a worker runs it."""
+
+from clinnlp.jobs.runner import Run
+from expansion import commonest
+from expansion.dictionary import starter
+from expansion.snippets import expand_snippet
+
+BATCH = 200
+
+
+def as_item(snippet: dict[str, str]) -> dict[str, object]:
+    provenance = {"engine": commonest.NAME, "dictionary": starter().version}
+    return expand_snippet(snippet) | {"system": "commonest sense", "case": snippet["id"], "provenance": provenance}
+
+
+def run_expansion(run: Run) -> None:
+    run.report(activity="Expanding abbreviations")
+    for batch in run.pending(BATCH):
+        for unit in batch:
+            unit.output = as_item(unit.input)
+        run.save(batch)
+    skipped = run.job.results.filter(output__has_key="skipped").count()
+    notes = [f"Skipped for lack of text: {skipped:,}."] if skipped else []
+    run.finish({"message": f"Snippets expanded: {run.job.total - skipped:,}.", "notes": notes})
