@@ -1,0 +1,146 @@
+import csv
+import io
+import json
+import zipfile
+
+import frictionless
+import pytest
+from django.core.files.storage import default_storage
+from django.core.management import CommandError, call_command
+
+from annotation.models import Member
+from tests.cast import (
+    Rater,
+    client_of,
+    dialogue,
+    dialogue_study,
+    expire_leases,
+    grading_study,
+    import_files,
+    new_study,
+    run_queued,
+    snippet,
+)
+
+AWKWARD = ["NA", "007", "=1+1", "@SUM(A1)", "-2+3", ' "quoted", with\r\na line ', "😀 patiënt", "<b>bold</b>"]
+
+
+def export(study, folder, *options):
+    call_command("export", study.slug, str(folder), *options, stdout=io.StringIO())
+    return "".join(path.read_text("utf-8") for path in sorted(folder.iterdir()))
+
+
+def rows(folder, table):
+    return [json.loads(line) for line in (folder / f"{table}.jsonl").read_bytes().splitlines()]
+
+
+def assert_valid(folder):
+    report = frictionless.validate(folder / "datapackage.json")
+    assert report.valid, report.flatten(["type", "message"])
+
+
+def test_text_survives_import_and_export_and_formulas_are_inert_in_the_csv(researcher, tmp_path):
+    study, stream = new_study(researcher), io.StringIO()
+    csv.writer(stream).writerows([("id", "text"), *((text.strip(), text) for text in AWKWARD)])
+    assert import_files(client_of(researcher), study, "items", {"a.csv": stream.getvalue()}, synthetic=True) == ""
+    export(study, tmp_path)
+    assert [(row["item"], row["text"]) for row in rows(tmp_path, "items")] == [(text.strip(), text) for text in AWKWARD]
+    with (tmp_path / "items.csv").open(encoding="utf-8-sig", newline="") as sheet:
+        assert [row["text"] for row in csv.DictReader(sheet)] == [
+            *AWKWARD[:2],
+            "'=1+1",
+            "'@SUM(A1)",
+            "'-2+3",
+            *AWKWARD[5:],
+        ]
+    assert_valid(tmp_path)
+
+
+def test_raters_leave_under_pseudonyms_and_only_with_consent(study, tmp_path):
+    Rater(study, "Dr Willing").rate_all(4)
+    Rater(study, "Dr Private", may_publish=False).rate_all(1)
+    written = export(study, tmp_path)
+    assert "Dr " not in written
+    assert "have not agreed to publication: 1" in written
+    assert {(row["rater"], row["score"]) for row in rows(tmp_path, "answers")} == {
+        (Member.objects.get(name="Dr Willing").pseudonym, 4)
+    }
+    assert rows(tmp_path, "rater_backgrounds") == []
+    assert_valid(tmp_path)
+
+
+def test_backgrounds_leave_as_totals(researcher, tmp_path):
+    study = dialogue_study(researcher, size=1, raters_per_item=5)
+    for _ in range(5):
+        Rater(study).rate_all()
+    export(study, tmp_path)
+    assert {"attribute": "profession", "value": "gp", "raters": 5} in rows(tmp_path, "rater_backgrounds")
+
+
+@pytest.mark.parametrize("template", ["dialogue", "grading"])
+def test_patient_text_and_comments_leave_only_when_cleared(researcher, tmp_path, template):
+    about = {"key": "PRIVATE-id", "case": "PRIVATE-case", "context": "PRIVATE", "provenance": {"prompt": "PRIVATE"}}
+    turns = [{"speaker": "PRIVATE", "text": "PRIVATE"}]
+    item = (
+        dialogue(0, turns=turns, **about)
+        if template == "dialogue"
+        else snippet("PRIVATE x", [("PRIVATE", "PRIVATE")], **about)
+    )
+    study = new_study(researcher, template, [item], patient_text=True)
+    rater = Rater(study)
+    rater.submit(rater.open(), 3 if template == "dialogue" else [3, "PRIVATE answer", 3], comment="PRIVATE comment")
+    assert "PRIVATE" not in export(study, tmp_path)
+    assert rows(tmp_path, "answers")
+    assert_valid(tmp_path)
+    cleared = export(study, tmp_path, "--cleared")
+    assert "PRIVATE comment" in cleared
+    assert "PRIVATE-id" in cleared
+
+
+def test_the_same_data_gives_the_same_bytes(study, tmp_path):
+    Rater(study).rate_all()
+    assert export(study, tmp_path / "a") == export(study, tmp_path / "b")
+
+
+def test_surplus_answers_have_their_own_table(researcher, tmp_path):
+    study = dialogue_study(researcher, size=1, raters_per_item=1)
+    late = Rater(study)
+    form = late.open()
+    expire_leases()
+    Rater(study).rate_all(5)
+    late.submit(form, 1)
+    export(study, tmp_path)
+    assert [{row["score"] for row in rows(tmp_path, table)} for table in ("answers", "surplus_answers")] == [{5}, {1}]
+
+
+def test_exported_grades_give_the_dashboards_alpha(researcher, tmp_path):
+    study = grading_study(researcher, [snippet(key=f"s{number}") for number in range(4)])
+    for odd_one in ("s0", "s1"):
+        Rater(study).rate_all(lambda key, odd=odd_one: [1, None, None, 2 if key == odd else 3, "mitral stenosis", 2])
+    export(study, tmp_path)
+    output = io.StringIO()
+    call_command("agreement", str(tmp_path / "answers.csv"), "--level=nominal", "--json", stdout=output)
+    dashboard = client_of(researcher).get(f"/api/v1/studies/{study.slug}/results/").json()["criteria"][0]
+    from_file = json.loads(output.getvalue())["criteria"]["grade"]
+    assert [from_file[key] for key in ("alpha", "low", "items")] == pytest.approx(
+        [dashboard[key] for key in ("alpha", "low", "items")]
+    )
+
+
+def test_a_folder_with_other_files_is_not_written_into(study, tmp_path):
+    (tmp_path / "items.csv").write_text("mine")
+    with pytest.raises(CommandError, match="holds other files"):
+        export(study, tmp_path)
+
+
+def test_the_page_exports_in_a_job_and_every_download_checks_the_object(study, grading, admin, researcher):
+    client = client_of(admin)
+    client.post(f"/studies/{study.slug}/export/", {"ratings": "real"})
+    job = run_queued()
+    link = f"/studies/{study.slug}/export/{job.pk}/"
+    assert link in client.get(f"/jobs/{job.pk}/").content.decode()
+    assert f"{study.slug}/datapackage.json" in zipfile.ZipFile(io.BytesIO(client.get(link).getvalue())).namelist()
+    assert client.get(f"/studies/{grading.slug}/export/{job.pk}/").status_code == 404
+    assert client_of(researcher).get(link).status_code == 403
+    client.post(f"/jobs/{job.pk}/delete/")
+    assert not default_storage.exists(job.summary["file"])

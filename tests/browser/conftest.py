@@ -1,0 +1,39 @@
+"""Chromium, against a real server."""
+
+import os
+import shutil
+
+import pytest
+from django.db import connections
+from playwright.sync_api import Error, sync_playwright
+
+from tests.cast import unavailable
+
+DESKTOP = {"viewport": {"width": 1366, "height": 768}}
+PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+
+
+@pytest.fixture
+def visit(transactional_db):
+    """Opens a URL in a browser profile of its own. A script error or a broken content policy fails the test."""
+    errors = []
+    with sync_playwright() as playwright:
+        path = os.environ.get("CLINNLP_TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+        try:
+            browser = playwright.chromium.launch(executable_path=path)
+        except Error:
+            unavailable("no Chromium: install it, or run `.venv/bin/playwright install chromium`")
+
+        def open_page(url, device=DESKTOP):
+            page = browser.new_context(**device).new_page()
+            page.context.set_default_timeout(20_000)
+            page.on("pageerror", lambda error: errors.append(error))
+            page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+            page.on("dialog", lambda dialog: dialog.accept())
+            page.goto(url)
+            return page
+
+        yield open_page
+        browser.close()
+        connections.close_all()  # Django gives the event loop connections of its own
+    assert errors == []

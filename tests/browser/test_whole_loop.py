@@ -1,0 +1,169 @@
+"""From a first start to the exported data set, by clicks and keys alone, through real workers."""
+
+import json
+import zipfile
+
+import frictionless
+import pytest
+from playwright.sync_api import expect
+
+from tests.cast import TEST_MODEL, need_model
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def wait_for_job(page, state="Done"):
+    expect(page.locator("#job-state")).to_have_text(state, timeout=240_000)
+
+
+@pytest.fixture
+def people(serve, visit):
+    """The pages of the first admin, and of a researcher whom they have added."""
+    admin = visit(serve().links["admin"])
+    press(admin, "Sign in")
+    follow(admin, "People")
+    admin.get_by_label("Name", exact=True).fill("Rosa")
+    admin.get_by_label("User name").fill("rosa")
+    press(admin, "Add and make a link")
+    researcher = visit(admin.get_by_label("Rosa").input_value())
+    press(researcher, "Sign in")
+    return admin, researcher
+
+
+def open_to_two_raters(researcher, visit):
+    follow(researcher, "Settings")
+    researcher.get_by_label("Raters per item").fill("2")
+    press(researcher, "Save settings")
+    press(researcher, "Open study")
+    follow(researcher, "Raters")
+    researcher.get_by_label("Names").fill("Dr Aal\nDr Bos")
+    press(researcher, "Make links")
+    for name in ("Dr Aal", "Dr Bos"):
+        rater = visit(researcher.get_by_label(name).input_value())
+        press(rater, "Continue")
+        rater.get_by_label("agree to take part").check()
+        rater.get_by_label("may be published").check()
+        rater.get_by_label("Profession").select_option("specialist")
+        rater.get_by_label("Specialty").fill("Nephrology")
+        rater.get_by_label("Clinical experience").select_option("over_15")
+        rater.get_by_label("Native language").select_option("nl")
+        press(rater, "Start rating")
+        yield rater
+
+
+def at_item(rater, number):
+    expect(rater.locator("#position")).to_contain_text(f"Item {number}")
+    expect(rater.locator(".question:focus")).to_be_visible()
+
+
+def close_and_export(admin, researcher, title, folder):
+    follow(researcher, "Overview")
+    press(researcher, "Close study")
+    follow(admin, "clinnlp")
+    follow(admin, title)
+    expect(admin.locator("h1")).to_contain_text("Closed")
+    follow(admin, "Export")
+    press(admin, "Export")
+    wait_for_job(admin)
+    with admin.expect_download() as download:
+        follow(admin, "Download")
+    zipfile.ZipFile(download.value.path()).extractall(folder)
+    [folder] = folder.iterdir()
+    assert frictionless.validate(folder / "datapackage.json").valid
+    assert not any(b"Dr Aal" in path.read_bytes() for path in folder.iterdir())
+    return {path.stem: list(map(json.loads, path.read_bytes().splitlines())) for path in folder.glob("*.jsonl")}
+
+
+def test_dialogues(people, visit, tmp_path):
+    need_model()
+    admin, researcher = people
+    follow(researcher, "New study")
+    researcher.get_by_label("Title").fill("Pilot")
+    press(researcher, "Create study")
+
+    follow(researcher, "Jobs")
+    follow(researcher, "Generate dialogues")
+    press(researcher, TEST_MODEL)
+    researcher.get_by_label("Number of dialogues").fill("4")
+    researcher.get_by_label("Turns, at most").fill("2")
+    press(researcher, "Queue the job")
+    wait_for_job(researcher, "Running")
+    press(researcher, "Cancel")
+    wait_for_job(researcher, "Cancelled")
+    press(researcher, "Retry")
+    wait_for_job(researcher)
+    researcher.get_by_label("Study", exact=True).select_option(label="Pilot")
+    press(researcher, "Send results")
+    follow(researcher, "Go to the study")
+
+    scores = {}
+    for rater in open_to_two_raters(researcher, visit):
+        for number in range(1, 5):
+            at_item(rater, number)
+            assert "SmolLM" not in rater.content()
+            score = scores.setdefault(rater.locator(".transcript").inner_text(), len(scores) + 1)
+            rater.keyboard.type(str(score) * 5 + "\n")
+        expect(rater.locator("h1")).to_have_text("You have finished")
+
+    follow(researcher, "Results")
+    expect(researcher.locator("#agreement strong")).to_have_text(["1.000"] * 5)
+    researcher.locator(".heatmap a").first.click()
+    expect(researcher.locator(".scatter circle")).to_have_count(4)
+
+    tables = close_and_export(admin, researcher, "Pilot", tmp_path)
+    assert (len(tables["answers"]), len(tables["raters"])) == (40, 2)
+    assert {json.loads(item["provenance"])["model"] for item in tables["items"]} == {TEST_MODEL}
+    assert tables["turns"][0]["speaker"] == "Arts"
+
+
+def test_abbreviations(people, visit, tmp_path):
+    admin, researcher = people
+    follow(researcher, "Jobs")
+    follow(researcher, "Expand abbreviations")
+    researcher.get_by_label("Snippets").fill("Known HTN, murmur of MS, on ZQX.")
+    researcher.get_by_label("None of this text comes from real patients").check()
+    press(researcher, "Queue the job")
+    wait_for_job(researcher)
+    researcher.get_by_label("Title of the new study").fill("Shorthand")
+    press(researcher, "Send results")
+    follow(researcher, "Go to the study")
+
+    for rater in open_to_two_raters(researcher, visit):
+        at_item(rater, 1)
+        rater.keyboard.type("13mitral stenosis\n3m")
+        for key in ["ArrowDown", "ArrowLeft", "Enter"]:
+            rater.keyboard.press(key)
+        rater.keyboard.type("\n1\n")
+        expect(rater.locator("h1")).to_have_text("You have finished")
+
+    follow(researcher, "Results")
+    expect(researcher.locator("#accuracy strong")).to_have_text(["50.0%", "100.0%", "66.7%", "33.3%"])
+
+    tables = close_and_export(admin, researcher, "Shorthand", tmp_path)
+    assert [span["abbreviation"] for span in tables["spans"]] == ["HTN", "MS", "ZQX", "ZQX"]
+    assert [answer["text"] for answer in tables["answers"] if answer["text"]] == ["mitral stenosis"] * 2
+
+
+def test_importing_with_a_mapping_that_updates_its_preview(people):
+    _, researcher = people
+    follow(researcher, "New study")
+    researcher.get_by_label("Title").fill("Imported")
+    press(researcher, "Create study")
+    follow(researcher, "Import items")
+    file = {"name": "a.csv", "mimeType": "text/csv", "buffer": "nr;verslag\n007;Patiënt is moe\n".encode("cp1252")}
+    researcher.get_by_label("File", exact=True).set_input_files(file)
+    press(researcher, "Preview")
+    researcher.get_by_label("Text or turns").select_option("verslag")
+    expect(researcher.get_by_role("cell", name="Patiënt is moe")).to_be_visible()
+    researcher.get_by_label("Item id").select_option("nr")
+    expect(researcher.get_by_role("cell", name="007")).to_be_visible()
+    press(researcher, "Import")
+    follow(researcher, "Go to the study")
+    follow(researcher, "007")
+    expect(researcher.locator(".passage")).to_have_text("Patiënt is moe")

@@ -1,0 +1,50 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clinnlp.errors import Refusal
+from clinnlp.reading.transcripts import as_text, is_dialogue, parse_turns
+
+pytestmark = pytest.mark.standalone
+
+
+def test_titles_wrapped_lines_and_slips_of_the_keyboard():
+    lines = [
+        "Consult 12",
+        "",
+        "Arts: Kom maar",
+        "om 10:30 terug.",
+        "Patiënt : Goed,",
+        "hij zei: morgen.",
+        "ARTS; Tot dan.",
+        "Dr. de Wit: Dag.",
+    ]
+    assert as_text(parse_turns(lines)).splitlines() == [
+        "Arts: Kom maar om 10:30 terug.",
+        "Patiënt: Goed, hij zei: morgen.",
+        "Arts: Tot dan.",
+        "Dr. de Wit: Dag.",
+    ]
+
+
+def test_text_without_speakers_is_refused():
+    with pytest.raises(Refusal, match="no line starts with a speaker"):
+        parse_turns(["Just a note."])
+
+
+def test_a_dialogue_needs_two_speakers():
+    assert is_dialogue("A: hi\nB: hello")
+    assert not is_dialogue("Plan: rest\nand fluids")
+    assert not is_dialogue("")
+
+
+utterances = st.text(st.sampled_from("abcé ?.:;1😀"), min_size=1).map(str.strip).filter(bool)
+
+
+@given(
+    st.lists(
+        st.fixed_dictionaries({"speaker": st.sampled_from(["Arts", "P", "Spreker 2"]), "text": utterances}), min_size=1
+    )
+)
+def test_written_turns_read_back(turns):
+    assert parse_turns(as_text(turns).splitlines()) == turns

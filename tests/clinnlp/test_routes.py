@@ -1,0 +1,188 @@
+"""Every route against every role, with two studies. A route that isn't listed here fails."""
+
+from types import SimpleNamespace
+
+import pytest
+from django.db import transaction
+from django.http import HttpResponse
+from django.test import Client
+from django.urls import URLResolver, get_resolver, path, reverse
+from rest_framework.views import APIView
+
+from clinnlp.accounts.actions import create_api_token, issue_link
+from expansion.forms import ExpansionForm
+from tests.cast import Rater, account, client_of, dialogue_study, run_queued, upload
+
+ROLES = ["stranger", "rater", "other rater", "researcher", "other researcher", "admin"]
+OK, IN = "served", "sign in first"
+
+# What each role gets, in the order above. The objects in a route belong to the first study and its people.
+ANYONE = [OK, OK, OK, OK, OK, OK]
+SIGNED_IN = [IN, OK, OK, OK, OK, OK]
+RESEARCHERS = [IN, 403, 403, OK, OK, OK]
+ADMINS = [IN, 403, 403, 403, 403, OK]
+OWNER = [IN, 403, 403, OK, 404, 404]
+OWNER_OR_ADMIN = [IN, 403, 403, OK, 404, OK]
+ITS_RATER = [IN, OK, 404, 403, 404, 403]
+ITS_RESEARCHER = [IN, 403, 404, OK, 404, OK]
+ITS_ADMIN = [IN, 403, 404, 403, 404, OK]
+
+# Route: who gets in, its methods, and the objects in its path.
+ROUTES = {
+    "healthz": (ANYONE, "get", ""),
+    "signin": (ANYONE, "get post", ""),
+    "signout": (ANYONE, "post", ""),
+    "language": (ANYONE, "post", ""),
+    "link": (ANYONE, "get post", "link"),
+    "join": (ANYONE, "get post", "invitation"),
+    "home": (SIGNED_IN, "get", ""),
+    "account": (RESEARCHERS, "get post", ""),  # these raters are guests, who have no password
+    "tokens": (RESEARCHERS, "get post", ""),
+    "token-revoke": (OWNER, "post", "token"),
+    "people": (ADMINS, "get post", ""),
+    "person": (ADMINS, "get post", "person"),
+    "person-link": (ADMINS, "post", "person"),
+    "study-new": (RESEARCHERS, "get post", ""),
+    "rate": (ITS_RATER, "get", "study"),
+    "assignment": (ITS_RATER, "get post", "study assignment"),
+    "draft": (ITS_RATER, "post", "study assignment"),
+    "answers": (ITS_RATER, "get", "study"),
+    "consent": (ITS_RATER, "get post", "study"),
+    "study": (ITS_RESEARCHER, "get", "study"),
+    "design": (ITS_RESEARCHER, "get post", "study"),
+    "study-open": (ITS_RESEARCHER, "post", "study"),
+    "study-close": (ITS_RESEARCHER, "post", "study"),
+    "rubric": (ITS_RESEARCHER, "get post", "study"),
+    "items": (ITS_RESEARCHER, "get", "study"),
+    "item": (ITS_RESEARCHER, "get", "study item"),
+    "import": (ITS_RESEARCHER, "get post", "study"),
+    "import-preview": ([IN, 403, 404, OK, 404, 404], "get post", "study content bundle"),
+    "download": (ITS_ADMIN, "get", "study export"),  # before erasure, which deletes the file
+    "source-remove": (ITS_RESEARCHER, "post", "study source"),
+    "source-erase": (ITS_RESEARCHER, "post", "study source"),
+    "raters": (ITS_RESEARCHER, "get post", "study"),
+    "member-add": (ITS_RESEARCHER, "post", "study"),
+    "member-renew": (ITS_RESEARCHER, "post", "study member"),
+    "member-revoke": (ITS_RESEARCHER, "post", "study member"),
+    "results": (ITS_RESEARCHER, "get", "study"),
+    "scatter": (ITS_RESEARCHER, "get", "study criterion"),
+    "comments": (ITS_RESEARCHER, "get", "study"),
+    "export": (ITS_ADMIN, "get post", "study"),
+    "jobs": (RESEARCHERS, "get", ""),
+    "generation": (RESEARCHERS, "get post", ""),
+    "expansion": (RESEARCHERS, "get post", ""),
+    "job": (OWNER_OR_ADMIN, "get", "job"),
+    "job-progress": (OWNER_OR_ADMIN, "get", "job"),
+    "job-cancel": (OWNER_OR_ADMIN, "post", "job"),
+    "job-retry": (OWNER_OR_ADMIN, "post", "job"),
+    "job-delete": (OWNER_OR_ADMIN, "post", "job"),
+    "job-send": (OWNER_OR_ADMIN, "post", "job"),
+    "api-study-list": (RESEARCHERS, "get post", ""),
+    "api-study-detail": (OWNER_OR_ADMIN, "get put patch", "study"),
+    "api-study-open": (OWNER_OR_ADMIN, "post", "study"),
+    "api-study-close": (OWNER_OR_ADMIN, "post", "study"),
+    "api-study-items": (OWNER_OR_ADMIN, "post", "study"),
+    "api-study-results": (OWNER_OR_ADMIN, "get", "study"),
+    "api-job-list": (RESEARCHERS, "get post", ""),
+    "api-job-detail": (OWNER_OR_ADMIN, "get delete", "job"),
+    "api-job-results": (OWNER_OR_ADMIN, "get", "job"),
+    "api-job-cancel": (OWNER_OR_ADMIN, "post", "job"),
+    "api-job-retry": (OWNER_OR_ADMIN, "post", "job"),
+}
+
+
+def route_names(patterns):
+    for pattern in patterns:
+        yield from route_names(pattern.url_patterns) if isinstance(pattern, URLResolver) else [pattern.name]
+
+
+def side(name, admin):
+    researcher = account("researcher", name)
+    study = dialogue_study(researcher, title=name)
+    rater = Rater(study)
+    form = rater.open()
+    rater.submit(form)
+    create_api_token(actor=researcher, name="token")
+    upload(client_of(researcher), study, "items", {"a.csv": "id,text\n1,a\n"})
+    client_of(admin).post(f"/studies/{study.slug}/export/", {"ratings": "real"})
+    export, expansion = run_queued(), ExpansionForm({"text": "Pt"})
+    assert expansion.is_valid()
+    expansion.queue(researcher)
+    objects = {
+        "study": study.slug,
+        "assignment": form.assignment_id,
+        "item": study.items.first().pk,
+        "source": study.sources.get().pk,
+        "member": rater.member.pk,
+        "criterion": study.current_criteria[0].pk,
+        "content": "items",
+        "bundle": researcher.uploads.get().bundle,
+        "export": export.pk,
+        "job": run_queued().pk,
+        "token": researcher.api_tokens.get().pk,
+        "person": researcher.pk,
+        "link": issue_link(actor=None, user=researcher).split("/")[2],
+        "invitation": rater.link.split("/")[2],
+    }
+    return SimpleNamespace(researcher=researcher, rater=rater.member.user, objects=objects)
+
+
+@pytest.fixture
+def world(admin):
+    ours, theirs = side("ours", admin), side("theirs", admin)
+    users = [None, ours.rater, theirs.rater, ours.researcher, theirs.researcher, admin]
+    return SimpleNamespace(ours=ours.objects, theirs=theirs.objects, users=users)
+
+
+def outcome(user, method, url):
+    with transaction.atomic():
+        client = client_of(user) if user else Client()
+        options = {"content_type": "application/json"} if url.startswith("/api/") else {}
+        reply = getattr(client, method)(url + "?metric=length+in+words", **options)
+        if reply.streaming:
+            reply.getvalue()
+        transaction.set_rollback(True)
+    if reply.status_code == 401 or "/signin/?next=" in reply.get("Location", ""):
+        return IN
+    return OK if reply.status_code in (200, 201, 204, 302, 400, 422) else reply.status_code
+
+
+def test_every_route_is_listed():
+    assert sorted(route_names(get_resolver().url_patterns)) == sorted(ROUTES)
+
+
+def test_each_role_gets_what_it_should(world):
+    wrong = []
+    for name, (expected, methods, parts) in ROUTES.items():
+        url = reverse(name, args=[world.ours[part] for part in parts.split()])
+        for method in methods.split():
+            got = [outcome(user, method, url) for user in world.users]
+            wrong += [(name, method, *case) for case in zip(ROLES, got, expected, strict=True) if case[1] != case[2]]
+    assert wrong == []
+
+
+def test_an_object_of_another_study_is_not_found_under_ones_own(world):
+    nested = {name: route for name, route in ROUTES.items() if len(route[2].split()) > 1}
+    assert len(nested) >= 10
+    for name, (expected, methods, parts) in nested.items():
+        url = reverse(name, args=[world.ours["study"], *(world.theirs[part] for part in parts.split()[1:])])
+        for method in methods.split():
+            assert outcome(world.users[expected.index(OK)], method, url) == 404, name
+
+
+class Forgotten(APIView):
+    def get(self, request):
+        return HttpResponse("secret")
+
+
+urlpatterns = [
+    path("page/", lambda request: HttpResponse("secret")),
+    path("api/", Forgotten.as_view()),
+    *get_resolver("clinnlp.urls").url_patterns,
+]
+
+
+@pytest.mark.urls(__name__)
+@pytest.mark.parametrize("url", ["/page/", "/api/"])
+def test_a_view_that_names_no_audience_has_none(admin, url):
+    assert client_of(admin).get(url).status_code == 403
