@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from clinnlp.device import best_device
@@ -36,7 +37,7 @@ class LocalModel:
             raise Refusal(f"{name} could not be loaded: {cause} {REMEDY}") from None
         self.provenance = {
             "model": Path(name).name if Path(name).is_dir() else name,  # a path may name its owner
-            "revision": getattr(self.model.config, "_commit_hash", None),
+            "revision": _revision(name),
             "device": self.device,
             "dtype": str(dtype).removeprefix("torch."),
             "transformers": transformers.__version__,
@@ -74,6 +75,12 @@ class LocalModel:
         except torch.OutOfMemoryError:
             raise Refusal("The device ran out of memory. Ask for fewer turns, or choose a smaller model.") from None
         return Completion(written(tokens), cut_off=tokens.shape[1] - length >= budget)
+
+
+def _revision(name: str) -> str | None:
+    """The commit that was loaded, after which the hub's cache names its folder. A local folder has none."""
+    config = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
+    return Path(config).parent.name if isinstance(config, str) else None
 
 
 _loaded: dict[str, LocalModel] = {}

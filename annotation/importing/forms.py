@@ -121,13 +121,13 @@ class TranscriptsForm(MappingForm):
 
 class ItemsForm(TableForm):
     text = ColumnField("Text or turns", required=True)
-    dialogues = forms.BooleanField(label="Show it as a dialogue", required=False)
     id = ColumnField("Item id", "Without one, rows are numbered.")
     context = ColumnField("Context", "Raters see it above the text.")
     system = ColumnField("System", "Raters never see it.")
     case = ColumnField("Case", "Shared by items made from one input.")
     language = ColumnField("Language code")
     spans = ColumnField("Expansions", "Spans as clinnlp expand writes them.")
+    dialogues = forms.BooleanField(label="The text is a dialogue, with speakers", required=False)
     metrics = ColumnsField(label="Automatic metrics", required=False)
     synthetic = SyntheticField()
 

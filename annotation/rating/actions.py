@@ -1,6 +1,5 @@
 """A rater's writes: start, draft, submit, correct."""
 
-from django.db import transaction
 from django.db.models import Case, Value, When
 from django.http import QueryDict
 from django.shortcuts import get_object_or_404
@@ -16,10 +15,10 @@ from clinnlp.errors import Refusal
 MAX_SECONDS = 24 * 3600
 
 
-@transaction.atomic
 def start(*, member: Member) -> queue.Offer | None:
     """The rater's current item. None if they can't rate now."""
-    return _offer(queue.locked(member))
+    with queue.turn(member) as member:
+        return _offer(member)
 
 
 def save_draft(*, member: Member, assignment_id: int, form: QueryDict) -> None:
@@ -31,31 +30,30 @@ def save_draft(*, member: Member, assignment_id: int, form: QueryDict) -> None:
     )
 
 
-@transaction.atomic
 def submit(*, member: Member, assignment_id: int, form: QueryDict, then_next: bool = True) -> queue.Offer | None:
     """Store a rating, a skip or a correction, and hand out the next item in the same transaction."""
-    member = queue.locked(member)
-    assignment = own_assignment(member, assignment_id)
-    sheet = sheet_for(assignment)
-    response = completed(read_form(form, sheet), sheet)
-    before = stored_response(assignment) if assignment.is_finished else None
+    with queue.turn(member) as member:
+        assignment = own_assignment(member, assignment_id)
+        sheet = sheet_for(assignment)
+        response = completed(read_form(form, sheet), sheet)
+        before = stored_response(assignment) if assignment.is_finished else None
 
-    if response != before:  # else it is a retry or a double click
-        if not (member.study.is_open and member.is_active):
-            raise Refusal(_("This study has closed, so this answer was not saved."))
-        if form.get("revision") != str(assignment.revision):
-            raise Refusal(
-                _(
-                    "You already submitted this item, perhaps in another tab, and those answers stand. "
-                    "You can change them under “My answers”, or reload this page to go on."
+        if response != before:  # else it is a retry or a double click
+            if not (member.study.is_open and member.is_active):
+                raise Refusal(_("This study has closed, so this answer was not saved."))
+            if form.get("revision") != str(assignment.revision):
+                raise Refusal(
+                    _(
+                        "You already submitted this item, perhaps in another tab, and those answers stand. "
+                        "You can change them under “My answers”, or reload this page to go on."
+                    )
                 )
-            )
-        if before is None:
-            assignment.active_seconds = _seconds(form)
-        else:
-            _set_aside(assignment, before, response)
-        _store(member, assignment, response)
-    return _offer(member) if then_next else None
+            if before is None:
+                assignment.active_seconds = _seconds(form)
+            else:
+                _set_aside(assignment, before, response)
+            _store(member, assignment, response)
+        return _offer(member) if then_next else None
 
 
 def own_assignment(member: Member, assignment_id: int) -> Assignment:

@@ -1,12 +1,16 @@
 """Handing out items so that each gets its number of raters and never more.
 
-Everything here runs inside a transaction that holds the study's lock (see `locked`).
+Everything here runs inside a transaction that holds the study's lock (see `turn`).
 """
 
 import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
@@ -27,10 +31,16 @@ class Offer:
     waiting: bool = False
 
 
-def locked(member: Member) -> Member:
-    """The member afresh, with their study, both held until the transaction ends."""
+_line = threading.Lock()
+
+
+@contextmanager
+def turn(member: Member) -> Iterator[Member]:
+    """A transaction that holds the study's lock, and the member and study as they are under it."""
     rows = Member.objects.select_for_update(no_key=True, of=("self", "study")).select_related("study")
-    return rows.get(pk=member.pk)
+    # SQLite's waiting writers poll, ever less often, so an unlucky one waits for seconds. This makes them queue.
+    with _line if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield rows.get(pk=member.pk)
 
 
 def lease_end(study: Study) -> datetime:

@@ -74,5 +74,9 @@ def _column(scores: Scores, summary: Summary) -> Column:
     means = mean_scores(scores, summary.criterion)
     items = int((~np.isnan(means)).sum())
     alpha, per_item = summary.agreement.alpha, sum(summary.distributions[0].counts) / items
-    chance = chance_level(items) if items >= MIN_ITEMS else None
+    sizes = np.bincount(scores.items.systems[~np.isnan(means)])
+    sizes = sizes[sizes >= MIN_ITEMS]
+    # Within systems, each further system costs a degree of freedom.
+    free = int(sizes.sum()) - len(sizes) + 1 if len(sizes) else items
+    chance = chance_level(free) if free >= MIN_ITEMS else None
     return Column(summary, means, items, chance, None if alpha is None else noise_ceiling(alpha, per_item))

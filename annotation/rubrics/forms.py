@@ -14,7 +14,7 @@ LEVEL = re.compile(r"(-?\d{1,9})\s*[.):=]?\s*([^:]+?)\s*:\s*(.+)")
 
 class LevelsField(forms.CharField):
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(required=False, max_length=5000, widget=forms.Textarea({"rows": 6}), **kwargs)
+        super().__init__(required=False, max_length=5000, widget=forms.Textarea({"rows": 10}), **kwargs)
 
     def clean(self, value: Any) -> dict[int, tuple[str, str]]:
         levels = {}

@@ -69,25 +69,23 @@ def add_account(*, actor: User, study: Study, user: User) -> None:
     record(actor, "member.add", study.slug, member=member.pk, role=member.role)
 
 
-@transaction.atomic
 def revoke(*, actor: User, member: Member) -> None:
     """End someone's access. What they submitted stays, and the item that they hold goes to someone else."""
     if member.user_id == actor.pk:
         raise Refusal("You can't remove yourself from a study.")
-    member = queue.locked(member)
-    Member.objects.filter(pk=member.pk).update(is_active=False)
-    Invitation.objects.filter(member=member).delete()
-    for assignment in member.assignments.filter(state=Assignment.State.RESERVED):
-        queue.expire(assignment)
-    record(actor, "member.revoke", member.study.slug, member=member.pk)
+    with queue.turn(member) as member:
+        Member.objects.filter(pk=member.pk).update(is_active=False)
+        Invitation.objects.filter(member=member).delete()
+        for assignment in member.assignments.filter(state=Assignment.State.RESERVED):
+            queue.expire(assignment)
+        record(actor, "member.revoke", member.study.slug, member=member.pk)
 
 
-@transaction.atomic
 def give_consent(*, member: Member, version: int, may_publish: bool, **profile: str) -> None:
-    member = queue.locked(member)
-    if version != member.study.consent_version:
-        raise Refusal(_("The consent text has just changed. Please read it again."))
-    Member.objects.filter(pk=member.pk).update(
-        consent_version=version, consented_at=timezone.now(), may_publish=may_publish, **profile
-    )
-    record(member.user, "consent.accept", member.study.slug, version=version, may_publish=may_publish)
+    with queue.turn(member) as member:
+        if version != member.study.consent_version:
+            raise Refusal(_("The consent text has just changed. Please read it again."))
+        Member.objects.filter(pk=member.pk).update(
+            consent_version=version, consented_at=timezone.now(), may_publish=may_publish, **profile
+        )
+        record(member.user, "consent.accept", member.study.slug, version=version, may_publish=may_publish)

@@ -20,6 +20,12 @@ register.filter(charts.stacked_bar)
 
 
 @register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """In a template, `mapping.items` would find a key named "items" first."""
+    return list(mapping.items())
+
+
+@register.filter
 def figure(value: float | None, digits: int = 2) -> str:
     if value is None:
         return "–"

@@ -1,7 +1,7 @@
 // The rating page's keys and clicks.
 
 import * as marks from "./marks.js";
-import { $, $$, begin, current, firstMissing, go, showFollowUps, step, track } from "./questions.js";
+import { $, $$, begin, current, explain, firstMissing, go, refresh, step, track } from "./questions.js";
 import * as saving from "./saving.js";
 
 const actions = {
@@ -92,7 +92,7 @@ document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-action]");
   const expanded = target.closest(".expanded");
   if (button) actions[button.dataset.action](button);
-  else if (target.matches(".question [type=radio]")) (track(target), showFollowUps(), step(1));
+  else if (target.matches(".question [type=radio]")) (track(target), refresh(), step(1));
   else if (expanded) go($(`.span-card[data-span="${expanded.dataset.span}"] .question`));
   else if (marks.isMarking() && target.closest(".passage")) {
     if (!getSelection().isCollapsed) marks.startMarking();
@@ -102,8 +102,16 @@ document.addEventListener("click", ({ target }) => {
 
 // Pressing the button would otherwise clear the selection that it is about to mark.
 document.addEventListener("mousedown", (event) => event.target.closest("[data-action=mark]") && event.preventDefault());
-document.addEventListener("focusin", ({ target }) => track(target));
-document.addEventListener("input", () => (showFollowUps(), saving.edited()));
+document.addEventListener("focusin", ({ target }) => {
+  track(target);
+  if (target.matches(".question [type=radio]")) explain(target.closest(".question"), target);
+});
+document.addEventListener("mouseover", ({ target }) => {
+  const label = target.closest(".levels label");
+  if (label) explain(label.closest(".question"), label.control);
+});
+document.addEventListener("mouseout", ({ target }) => target.closest(".levels") && explain(target.closest(".question")));
+document.addEventListener("input", () => (refresh(), saving.edited()));
 $("#skip").addEventListener("close", ({ target }) => (target.returnValue ? saving.skip(target.returnValue) : resume()));
 $("#guide").addEventListener("close", resume);
 

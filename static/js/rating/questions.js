@@ -38,8 +38,15 @@ export function step(direction) {
   go(questions[Math.max(0, index + direction)]);
 }
 
-/** Show the follow-up questions that each span's grade calls for. */
-export function showFollowUps() {
+/** Spell out the anchor of this score, else of the chosen one, else the question. */
+export function explain(question, radio = $(":checked", question)) {
+  const index = $$("[type=radio]", question).indexOf(radio) + 1;
+  $$(".hints p", question).forEach((hint, position) => hint.classList.toggle("shown", position === index));
+}
+
+/** Bring the anchors and the follow-up questions in line with the answers. */
+export function refresh() {
+  for (const radio of $$(".question :checked")) explain(radio.closest(".question"));
   for (const card of $$("#cards .span-card:not([data-missed])")) {
     const grade = $(":checked", $(".question", card))?.value;
     for (const question of $$("[data-follows]", card)) question.hidden = !question.dataset.follows.split(" ").includes(grade);
@@ -47,6 +54,6 @@ export function showFollowUps() {
 }
 
 export function begin() {
-  showFollowUps();
+  refresh();
   go(firstMissing() ?? ($("#task").revision.value === "0" && !$("#task :checked") ? shown()[0] : undefined));
 }
