@@ -75,11 +75,9 @@ def guess_mapping(table: Table, *, dialogues_likely: bool) -> dict[str, Any]:
     structured = [_is_turn_list(text) for text in texts]
     mapping["dialogues"] = bool(texts) and (all(structured) or (dialogues_likely and all(map(is_dialogue, texts))))
     # A column of whole numbers is as likely an age or a patient number, so that takes a deliberate tick.
+    fractional = [c for c in number_columns(table, mapping.values()) if any(set(row[c]) & set(".,") for row in rows)]
     mapping["metrics"] = [
-        column
-        for column in number_columns(table, besides=mapping.values())
-        if column.startswith(METRIC_PREFIX)
-        or any(not row[column].strip().isalnum() for row in rows if row[column].strip())
+        column for column in table.columns if column.startswith(METRIC_PREFIX) or column in fractional
     ]
     return mapping
 

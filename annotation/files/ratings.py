@@ -19,10 +19,10 @@ ALIASES = {
     "span": ["span"],
 }
 # Columns that describe the item or the occasion, and so are neither a rater nor a criterion.
-DESCRIPTIVE = {fold(name) for names in items.ALIASES.values() for name in names} | {
-    fold(name)
-    for name in ("comment", "comments", "opmerking", "date", "timestamp", "mean", "average", "total", "column 1")
-}
+DESCRIPTIVE = {fold(name) for names in items.ALIASES.values() for name in names}
+DESCRIPTIVE |= {"comment", "comments", "opmerking", "date", "datum", "timestamp", "simulated", "column1"}
+# What people call the rows and columns that they compute from the scores.
+COMPUTED = {"total", "totaal", "sum", "som", "mean", "average", "avg", "gemiddelde", "median", "mediaan", "sd"}
 LAYOUTS = {"long": "A row per score", "raters": "A column per rater", "criteria": "A column per criterion"}
 MAX_RATINGS = 2_000_000
 
@@ -43,7 +43,7 @@ class Ratings:
 
 def guess_mapping(table: Table) -> dict[str, Any]:
     mapping: dict[str, Any] = table.guess(ALIASES)
-    rest = [c for c in table.columns if c not in mapping.values() and fold(c) not in DESCRIPTIVE | {"simulated"}]
+    rest = [c for c in table.columns if c not in mapping.values() and fold(c) not in DESCRIPTIVE | COMPUTED]
     filled = [column for column in rest if any(row[column].strip() for row in table.head)]
     worded = {column for column in filled if not table.holds_numbers(column)}
     # A column that is empty at the top may be a rater who came later.
@@ -85,6 +85,8 @@ def read_ratings(table: Table, mapping: dict[str, Any]) -> Ratings:
         with table.blame(number):
             for criterion, rater, cell in cells(row):
                 item, span = name_in(row, mapping["item"]), name_in(row, mapping["span"], required=False)
+                if item.lower().rstrip(":") in COMPUTED:
+                    raise Refusal(f"{quote(item)} looks like a row of totals, not an item. Remove the row.")
                 key, score = Key(criterion_named(criterion), item, span, rater_named(rater)), score_in(cell)
                 earlier, earlier_row = scores.setdefault(key, (score, number))
                 if earlier != score:
@@ -118,4 +120,4 @@ def _score(cell: str, decimal_mark: str | None) -> float | str:
 def _first_spelling() -> Callable[[str], str]:
     """Treats "Jan" and "jan" as one name, spelled as it first was."""
     spellings: dict[str, str] = {}
-    return cache(lambda name: spellings.setdefault(" ".join(name.casefold().split()), name))
+    return cache(lambda name: spellings.setdefault(" ".join(name.casefold().rstrip(".:").split()), name))

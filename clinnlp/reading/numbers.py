@@ -8,7 +8,7 @@ from clinnlp.errors import Refusal
 from clinnlp.reading.text import quote
 
 MISSING = {"", "-", "–", ".", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nvt", "n.v.t."}
-PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.ASCII)
+PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., \u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?", re.ASCII)
 # "1,234" and "1.234" are each a little over one, or over a thousand.
 TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
@@ -20,6 +20,10 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     numbers = [cell for cell in map(str.strip, cells) if len(cell) <= MAX_DIGITS and PLAIN.fullmatch(cell)]
     marks = {mark for cell in numbers if not TWO_READINGS.fullmatch(cell) for mark in ".," if mark in cell}
     return marks.pop() if len(marks) == 1 else None
+
+
+def looks_numeric(cell: str) -> bool:
+    return len(cell) <= MAX_DIGITS and any(form.fullmatch(cell.replace("−", "-")) for form in (PLAIN, GROUPED))
 
 
 def parse_number(cell: str, mark: str | None = None) -> float | None:

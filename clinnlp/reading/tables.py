@@ -73,7 +73,7 @@ class Table:
     def holds_numbers(self, column: str) -> bool:
         """Whether most filled cells at the top of this column are numbers."""
         cells = [row[column].strip() for row in self.head if row[column].strip().lower() not in numbers.MISSING]
-        return 2 * sum(bool(numbers.PLAIN.fullmatch(cell[: numbers.MAX_DIGITS])) for cell in cells) > len(cells)
+        return 2 * sum(map(numbers.looks_numeric, cells)) > len(cells)
 
     @cached_property
     def head(self) -> list[Row]:

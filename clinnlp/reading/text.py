@@ -13,6 +13,8 @@ from clinnlp.errors import Refusal
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_TEXT_CHARACTERS = 200_000
+# In order of preference. Unrestricted detection turns "patiënt" into other letters.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -41,8 +43,10 @@ class File:
 
     @cached_property
     def encoding(self) -> str:
-        # Unrestricted detection turns "patiënt" into other letters.
-        match = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+        # The library's own ranking takes some valid UTF-8 for Windows-1252, and its default threshold refuses
+        # text with many symbols (µg, ±, °C).
+        matches = from_bytes(self.data, cp_isolation=ENCODINGS, threshold=5, preemptive_behaviour=False)
+        match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
         if match is None:
             raise self.refusal("this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
         return "utf_8_sig" if match.encoding == "utf_8" else match.encoding

@@ -25,6 +25,12 @@ def test_the_contract_and_no_database(tmp_path):
     assert not (tmp_path / "home").exists()
 
 
+def test_a_column_of_means_is_no_rater_and_one_in_excels_exponent_form_is(tmp_path):
+    done = agreement(tmp_path, "id,a,b,Mean\n1,1.00E+00,2,1.5\n2,3.00E+00,3,3\n", "--json")
+    assert json.loads(done.stdout)["criteria"]["score"]["raters"] == 2
+    assert "Read as raters: a, b" in done.stderr
+
+
 def test_words_are_categories_in_any_letter_case(tmp_path):
     done = agreement(tmp_path, "id,a,b\n1,Yes,yes\n2,no,NO\n", "--level", "nominal")
     assert "nominal alpha 1.000" in done.stdout
@@ -37,6 +43,7 @@ def test_words_are_categories_in_any_letter_case(tmp_path):
         (LONG + "1,a,q,5\n", "r.csv, row 9: “a” already gave “1” another score"),
         ("item,criterion,score\n1,q,1\n", "no column for the rater"),
         ("item,rater,criterion\n1,a,q\n", "no column for the score"),
+        ("item,a,b\n1,2,3\nTotal,2,3\n", "row 3: “Total” looks like a row of totals"),
         ("item,rater,criterion,score\n", "no scores below the header"),
     ],
 )

@@ -5,7 +5,7 @@ import zipfile
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clinnlp.errors import Refusal
@@ -124,6 +124,15 @@ def test_any_bytes_give_a_table_or_a_refusal(data, start):
 def test_a_bad_file_is_refused_with_its_row_and_cause(name, data, message):
     with pytest.raises(Refusal, match=message):
         read(data, name)
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.sampled_from(["patiënt", "één", "5", "µg", "±2", "°C", "€", "“ja”", "–", "½", "²", "ÉÉN"]), min_size=1),
+    st.sampled_from(["utf-8", "cp1252"]),
+)
+def test_short_clinical_text_is_never_taken_for_another_encoding(words, encoding):
+    assert read(f"id;text\n1;{' '.join(words)}\n".encode(encoding)) == [("1", " ".join(words))]
 
 
 def test_a_zip_bomb_is_refused_unopened():
