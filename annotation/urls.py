@@ -21,6 +21,7 @@ study = [
     path("settings/", studies.design, name="design"),
     path("open/", studies.open_study, name="study-open"),
     path("close/", studies.close_study, name="study-close"),
+    path("delete/", studies.delete_study, name="study-delete"),
     path("rubric/", rubrics.rubric, name="rubric"),
     path("items/", items.items, name="items"),
     path("items/<int:pk>/", items.item, name="item"),

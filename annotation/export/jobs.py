@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 
 from annotation.export.writer import export_study
 from annotation.models import Study
+from annotation.studies.actions import study_of
 from clinnlp.accounts.models import User
 from clinnlp.jobs.actions import queue_job
 from clinnlp.jobs.models import Job
@@ -32,7 +33,7 @@ def run_export(run: Run) -> None:
     run.report(activity="Writing the tables")
     with tempfile.TemporaryDirectory(dir=settings.HOME) as name:
         folder = Path(name)
-        study = Study.objects.get(slug=parameters["study"])
+        study = study_of(run.job)
         summary: dict[str, Any] = export_study(
             actor=run.job.owner,
             study=study,

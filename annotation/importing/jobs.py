@@ -7,12 +7,13 @@ from django.urls import reverse
 
 from annotation.files import items, ratings
 from annotation.importing.items import stage_items, stage_metrics
-from annotation.importing.ratings import extend_rubric, plan_ratings, stage_ratings
+from annotation.importing.ratings import plan_ratings, publish_ratings, stage_ratings
 from annotation.importing.staging import Staging, discard
 from annotation.models import Source, Study
+from annotation.studies.actions import study_of
 from clinnlp.accounts.models import User
 from clinnlp.errors import Refusal
-from clinnlp.jobs.actions import queue_job
+from clinnlp.jobs.actions import ACTIVE, queue_job
 from clinnlp.jobs.models import Job, Upload
 from clinnlp.jobs.runner import Run
 from clinnlp.reading.tables import open_table
@@ -52,7 +53,7 @@ def run_import(run: Run) -> None:
             staging.study, file, found, add_criteria=mapping["add_criteria"], simulated=mapping["simulated"]
         )
         run.report(total=len(plan.work))
-        stage_ratings(staging, plan, may_publish=mapping["may_publish"])
+        stage_ratings(staging, plan)
     elif content == Source.Content.METRICS:
         stage_metrics(staging, open_table(uploads[0].read(), items.ALIASES), mapping)
     elif "text" in mapping:
@@ -62,7 +63,7 @@ def run_import(run: Run) -> None:
 
     with staging.publishing() as study:
         if plan:
-            extend_rubric(staging, study, plan)
+            publish_ratings(staging, study, plan, may_publish=mapping["may_publish"])
         run.finish(_summary(staging))
     for upload in uploads:
         upload.discard()
@@ -94,8 +95,10 @@ def discard_staged(job: Job) -> None:
 
 def _staging(run: Run, **source: Any) -> Staging:
     run.report(done=0, activity="Checking and adding rows")
-    discard_staged(run.job)  # left by an attempt that died
-    study = Study.objects.get(slug=run.job.parameters["study"])
+    study = study_of(run.job)
+    others = Job.objects.filter(state__in=ACTIVE).exclude(pk=run.job.pk)
+    for abandoned in list(study.sources.filter(published=False).exclude(job__in=others)):  # by a process that died
+        discard(abandoned)
     return Staging(actor=run.job.owner, study=study, writing=run.writing, job=run.job, **source)
 
 

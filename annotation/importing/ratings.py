@@ -74,18 +74,17 @@ def plan_ratings(study: Study, file: File, ratings: Ratings, *, add_criteria: bo
     return plan
 
 
-def stage_ratings(staging: Staging, plan: Plan, *, may_publish: bool) -> None:
+def stage_ratings(staging: Staging, plan: Plan) -> None:
     study = staging.study
     members = {member.name.casefold(): member for member in study.members.filter(origin=plan.origin)}
     with staging.transaction():
         for criterion in plan.new_criteria:
             criterion.save()
-    for batch in staging.batches(plan.work.items(), size=100):
+    for batch in staging.batches(plan.work.items(), size=500):
         with staging.transaction():
             for (name, _), _entries in batch:
                 if name.casefold() not in members:
-                    new = study.members.create(name=name, origin=plan.origin, may_publish=may_publish)
-                    members[name.casefold()] = new
+                    members[name.casefold()] = study.members.create(name=name, origin=plan.origin)
             assignments = Assignment.objects.bulk_create(
                 Assignment(
                     study=study,
@@ -97,15 +96,16 @@ def stage_ratings(staging: Staging, plan: Plan, *, may_publish: bool) -> None:
                 )
                 for (name, item), _entries in batch
             )
-            Answer.objects.bulk_create(
-                Answer.of(assignment.pk, plan.criteria[name].pk, span, value)
+            Answer.insert(
+                (assignment.pk, plan.criteria[name].pk, span, value)
                 for assignment, (_, entries) in zip(assignments, batch, strict=True)
                 for name, span, value in entries
             )
 
 
-def extend_rubric(staging: Staging, locked_study: Study, plan: Plan) -> None:
-    """While publishing: add the criteria that came with the file."""
+def publish_ratings(staging: Staging, locked_study: Study, plan: Plan, *, may_publish: bool) -> None:
+    """While publishing: record what was last said of these raters' consent, and add the file's new criteria."""
+    Member.objects.filter(pk__in=staging.source.assignments.values("member")).update(may_publish=may_publish)
     if plan.new_criteria:
         criteria = [*locked_study.current_criteria, *plan.new_criteria]
         check_rubric([criterion.definition for criterion in criteria])

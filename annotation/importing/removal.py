@@ -1,14 +1,15 @@
-"""Undoing an import, and erasing text that may come from real patients."""
+"""Undoing an import, erasing text that may come from real patients, and deleting a study."""
 
 from django.db import connection, transaction
 
 from annotation.export.jobs import exports_of
-from annotation.importing.staging import discard, id_batches
-from annotation.models import Answer, Assignment, Item, Revision, Source, Span
+from annotation.importing.staging import UNDER_WAY, discard, id_batches
+from annotation.models import Answer, Assignment, Item, Revision, Source, Span, Study
 from clinnlp.accounts.models import User
 from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
 from clinnlp.jobs.actions import cancel_job, delete_job
+from clinnlp.jobs.models import Job
 
 
 def remove_source(*, actor: User, source: Source) -> None:
@@ -17,7 +18,7 @@ def remove_source(*, actor: User, source: Source) -> None:
         if Assignment.objects.filter(item__source=source).exists():
             raise Refusal("Raters have worked on these items, so they can't be removed. Their text can be erased.")
         if study.sources.filter(published=False).exists():
-            raise Refusal("An import into this study is under way. Try again when it has finished.")
+            raise Refusal(UNDER_WAY)
         Source.objects.filter(pk=source.pk).update(published=False)
         record(actor, "source.remove", study.slug, source=source.pk)
     discard(source)
@@ -41,8 +42,30 @@ def erase_source(*, actor: User, source: Source) -> None:
             Span.objects.filter(item__in=batch).update(expansion="")
             Item.objects.filter(pk__in=batch).update(text="", turns=[], context="", provenance={})
 
-    copies = [*exports_of(study), *filter(None, [source.made_by])]
-    for job in copies:
+    _delete_copies(actor, [*exports_of(study), *filter(None, [source.made_by])])
+
+
+def delete_study(*, actor: User, study: Study) -> None:
+    """Only a study that nobody has rated in. What was imported can be imported again; raters' work can't."""
+    with transaction.atomic():
+        study = study.locked()
+        if study.assignments.finished().filter(source=None).exists():
+            raise Refusal("Raters have worked in this study, so it can't be deleted. Close it, and erase its text.")
+        if study.sources.filter(published=False).exists():
+            raise Refusal(UNDER_WAY)
+        Study.objects.filter(pk=study.pk).update(state=Study.State.CLOSED)
+        study.assignments.filter(source=None).delete()
+        record(actor, "study.delete", study.slug)
+    for source in list(study.sources.order_by("-pk")):
+        discard(source)
+    User.objects.filter(is_guest=True, memberships__study=study).update(is_active=False)
+    exports = list(exports_of(study))
+    study.delete()
+    _delete_copies(actor, exports)
+
+
+def _delete_copies(actor: User, jobs: list[Job]) -> None:
+    for job in jobs:
         if job.is_active:
             cancel_job(actor=actor, job=job)
             job.refresh_from_db()

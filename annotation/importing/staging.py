@@ -21,6 +21,7 @@ T = TypeVar("T")
 BATCH = 250
 # SQLite's waiting writers poll for the lock, so one that is retaken at once can starve them.
 PAUSE_SECONDS = 0.01
+UNDER_WAY = "An import into this study is under way. Try again when it has finished."
 
 
 def plain_transaction(**progress: Any) -> AbstractContextManager[Any]:
@@ -42,7 +43,7 @@ class Staging:
             with writing():
                 self.source = Source.objects.create(study=study, **source)
         except IntegrityError:
-            raise Refusal("Another import into this study is under way. Try again when it has finished.") from None
+            raise Refusal(UNDER_WAY) from None
 
     def batches(self, entries: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
         entries = iter(entries)
@@ -65,7 +66,7 @@ class Staging:
 
 
 def discard(source: Source) -> None:
-    """Delete an unpublished source and all that was written for it."""
+    """Delete a source and all that was written for it."""
     for rows in (source.assignments.all(), source.measurements.all(), source.items.all()):
         for batch in id_batches(rows):
             rows.model.objects.filter(pk__in=batch).only("pk").delete()

@@ -1,6 +1,8 @@
 """A rater's work on an item."""
 
-from django.db import models
+from collections.abc import Iterable
+
+from django.db import connection, models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
@@ -105,9 +107,12 @@ class Answer(models.Model):
         ]
 
     @classmethod
-    def of(cls, assignment: int, criterion: int, span: int | None, given: int | str | None) -> "Answer":
-        value, text = (None, given) if isinstance(given, str) else (given, "")
-        return cls(assignment_id=assignment, criterion_id=criterion, span_id=span, value=value, text=text)
+    def insert(cls, answers: Iterable[tuple[int, int, int | None, int | str | None]]) -> None:
+        """Store (assignment, criterion, span, value or text) rows. Model instances would take most of the time."""
+        columns = "assignment_id, criterion_id, span_id, value, text"
+        rows = [(*ids, None, given) if isinstance(given, str) else (*ids, given, "") for *ids, given in answers]
+        with connection.cursor() as cursor:
+            cursor.executemany(f"INSERT INTO {cls._meta.db_table} ({columns}) VALUES (%s, %s, %s, %s, %s)", rows)
 
 
 class Revision(models.Model):

@@ -96,8 +96,8 @@ def _store(member: Member, assignment: Assignment, response: Response) -> None:
         marks = [Span(item_id=assignment.item_id, start=s, end=e, marked_in=assignment) for s, e in response.marks]
         spans = [*Span.objects.filter(item=assignment.item_id, marked_in=None), *Span.objects.bulk_create(marks)]
         span_ids = {(span.start, span.end): span.pk for span in spans}
-    Answer.objects.bulk_create(
-        Answer.of(assignment.pk, criterion_id, span_ids[span] if span else None, value)
+    Answer.insert(
+        (assignment.pk, criterion_id, span_ids[span] if span else None, value)
         for (span, criterion_id), value in response.answers.items()
     )
     Assignment.objects.filter(pk=assignment.pk).update(

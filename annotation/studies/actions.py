@@ -14,6 +14,7 @@ from annotation.rubrics.definitions import templates
 from clinnlp.accounts.models import User
 from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
+from clinnlp.jobs.models import Job
 
 RESERVED_SLUGS = {"new", "demo-dialogues", "demo-abbreviations"}
 
@@ -63,6 +64,14 @@ def close_study(*, actor: User, study: Study) -> None:
     if not Study.objects.filter(pk=study.pk).exclude(state=Study.State.DRAFT).update(state=Study.State.CLOSED):
         raise Refusal("This study has not been opened.")
     record(actor, "study.close", study.slug)
+
+
+def study_of(job: Job) -> Study:
+    """The study that a job works on. One that was made later under the same name is another study."""
+    study = Study.objects.filter(slug=job.parameters["study"], created_at__lte=job.created_at).first()
+    if study is None:
+        raise Refusal("The study has been deleted.")
+    return study
 
 
 def _free_slug(title: str) -> str:

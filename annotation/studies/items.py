@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from annotation.models import Assignment
+from annotation.models import Assignment, Item
 from annotation.permissions import as_researcher
 from annotation.rating.blinding import blind
 from annotation.rating.markup import passage, transcript
@@ -23,7 +24,9 @@ def items(request: Request, slug: str) -> HttpResponse:
     rows = [
         (item, item.text or as_text(item.turns[:3])) for item in study.items.filter(pk__in=list(page)).order_by("key")
     ]
-    sources = study.sources.filter(published=True).order_by("pk")
+    # An erasure that was cut short can be run again.
+    has_text = Exists(Item.objects.filter(source=OuterRef("pk")).exclude(text="", turns=[]))
+    sources = study.sources.filter(published=True).annotate(has_text=has_text).order_by("pk")
     return render(request, "studies/items.html", {"study": study, "page": page, "rows": rows, "sources": sources})
 
 

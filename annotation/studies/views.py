@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from annotation.importing import removal
 from annotation.models import Assignment, Member, Source
 from annotation.permissions import as_researcher, studies_run_by
 from annotation.results.progress import progress_of
@@ -74,3 +75,13 @@ def close_study(request: Request, slug: str) -> HttpResponse:
         actions.close_study(actor=request.user, study=as_researcher(request, slug))
         messages.success(request, "The study is closed. Answers can no longer be added or changed.")
     return redirect("study", slug)
+
+
+@signed_in
+@require_POST
+def delete_study(request: Request, slug: str) -> HttpResponse:
+    with refusal_as_message(request):
+        removal.delete_study(actor=request.user, study=as_researcher(request, slug))
+        messages.success(request, "The study is deleted.")
+        return redirect("home")
+    return redirect("design", slug)

@@ -5,7 +5,7 @@ from django.apps import apps
 from django.core.files.storage import default_storage
 
 from annotation.importing import staging
-from annotation.models import Answer
+from annotation.models import Answer, Source
 from annotation.results.scores import Scores
 from clinnlp.jobs import runner
 from clinnlp.jobs.models import Job, Upload
@@ -225,3 +225,29 @@ def test_rated_items_cannot_be_removed_but_their_text_can_be_erased(client, stud
     assert Answer.objects.filter(value=5).count() == 5
     assert rater.submit(pending).status_code == 404
     assert rater.open() is None
+
+
+def test_imported_raters_publish_only_if_the_last_import_says_so(client, study):
+    for criterion, agreed in (("Fluency", False), ("Coherence", True), ("Relevance", False)):
+        import_files(
+            client, study, "ratings", {"r.csv": "id,Ann\nd0,4\n"}, criterion_name=criterion, may_publish=agreed
+        )
+        assert study.members.get(name="Ann").may_publish is agreed
+
+
+def test_a_removal_that_was_cut_short_does_not_block_the_next_import(client, draft):
+    import_files(client, draft, "items", {"items.csv": ITEMS})
+    Source.objects.update(published=False, job=None)
+    assert import_files(client, draft, "items", {"items.csv": ITEMS}) == ""
+    assert draft.items.count() == 2
+
+
+def test_a_study_can_be_deleted_until_someone_has_rated_in_it(client, study, grading):
+    import_files(client, grading, "ratings", {"r.csv": "item,span,rater,grade\ns1,0-2,Ann,correct\n"})
+    assert Answer.objects.get().span.expansion == "patient"
+    Rater(grading).open()
+    Rater(study).rate_all()
+    assert "can't be deleted" in text_of(client.post(f"/studies/{study.slug}/delete/", follow=True))
+    assert "The study is deleted" in text_of(client.post(f"/studies/{grading.slug}/delete/", follow=True))
+    assert "multiple sclerosis" not in str(everything())
+    assert Answer.objects.count() == 15

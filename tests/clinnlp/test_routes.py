@@ -52,6 +52,7 @@ ROUTES = {
     "design": (ITS_RESEARCHER, "get post", "study"),
     "study-open": (ITS_RESEARCHER, "post", "study"),
     "study-close": (ITS_RESEARCHER, "post", "study"),
+    "study-delete": (ITS_RESEARCHER, "post", "study"),
     "rubric": (ITS_RESEARCHER, "get post", "study"),
     "items": (ITS_RESEARCHER, "get", "study"),
     "item": (ITS_RESEARCHER, "get", "study item"),
