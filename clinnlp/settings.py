@@ -159,7 +159,6 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        # Warnings about 4xx replies name the path, and the path of a sign-in link is a secret.
         "django": {"handlers": [], "level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

@@ -1,5 +1,6 @@
 """The expansion job, as a worker runs it."""
 
+from annotation.files.items import MAX_SPANS
 from clinnlp.jobs.runner import Run
 from expansion import commonest
 from expansion.dictionary import starter
@@ -10,7 +11,10 @@ BATCH = 200
 
 def as_item(snippet: dict[str, str]) -> dict[str, object]:
     provenance = {"engine": commonest.NAME, "dictionary": starter().version}
-    return expand_snippet(snippet) | {"system": "commonest sense", "case": snippet["id"], "provenance": provenance}
+    result = expand_snippet(snippet)
+    if len(result["spans"]) > MAX_SPANS:
+        result["skipped"] = f"More than {MAX_SPANS} abbreviations are too many to grade at once. Split the text."
+    return result | {"system": "commonest sense", "case": snippet["id"], "provenance": provenance}
 
 
 def run_expansion(run: Run) -> None:
@@ -20,5 +24,5 @@ def run_expansion(run: Run) -> None:
             unit.output = as_item(unit.input)
         run.save(batch)
     skipped = run.job.results.filter(output__has_key="skipped").count()
-    notes = [f"Skipped for lack of text: {skipped:,}."] if skipped else []
+    notes = [f"Skipped, with the reason below: {skipped:,}."] if skipped else []
     run.finish({"message": f"Snippets expanded: {run.job.total - skipped:,}.", "notes": notes})

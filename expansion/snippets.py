@@ -5,7 +5,7 @@ from typing import Any
 
 from clinnlp.errors import Refusal
 from clinnlp.reading.formats import is_json, lines_of
-from clinnlp.reading.tables import ID_NAMES, TEXT_NAMES, name_in, open_table
+from clinnlp.reading.tables import ID_NAMES, TEXT_NAMES, is_table, name_in, open_table
 from clinnlp.reading.text import File, check_text
 from expansion import commonest
 from expansion.dictionary import starter
@@ -16,7 +16,7 @@ TABLES = {".csv", ".tsv", ".xlsx", ".xls"}
 
 def read_snippets(file: File) -> Iterator[dict[str, str]]:
     """Each snippet's id and text. Without an id column they are numbered from 1."""
-    if file.suffix not in TABLES and not is_json(file):
+    if file.suffix not in TABLES and not is_json(file) and not is_table(file, ALIASES):
         lines = (line.rstrip("\r\n") for line in lines_of(file) if line.strip())
         yield from ({"id": str(number), "text": line} for number, line in enumerate(lines, 1))
         return

@@ -1,5 +1,6 @@
 """Exporting in a job, into a ZIP file that waits for its download."""
 
+import shutil
 import tempfile
 import zipfile
 from pathlib import Path
@@ -31,7 +32,9 @@ def queue_export(*, actor: User, study: Study, ratings: str | None, cleared: boo
 def run_export(run: Run) -> None:
     parameters = run.job.parameters
     run.report(activity="Writing the tables")
-    with tempfile.TemporaryDirectory(dir=settings.HOME) as name:
+    delete_file(run.job)  # what an interrupted attempt left
+    _scratch(run.job).mkdir(mode=0o700, parents=True)
+    with tempfile.TemporaryDirectory(dir=_scratch(run.job)) as name:
         folder = Path(name)
         study = study_of(run.job)
         summary: dict[str, Any] = export_study(
@@ -56,6 +59,12 @@ def run_export(run: Run) -> None:
         raise
 
 
+def _scratch(job: Job) -> Path:
+    """Named after the job, so that it can be found again if the worker dies."""
+    return settings.HOME / "exporting" / str(job.pk)
+
+
 def delete_file(job: Job) -> None:
+    shutil.rmtree(_scratch(job), ignore_errors=True)
     if "file" in job.summary:
         default_storage.delete(job.summary["file"])

@@ -24,9 +24,10 @@ class Dataset:
         """`cleared` means that someone has checked patient text and comments, so that they may leave."""
         self.study, self.simulated, self.cleared = study, simulated, cleared
         pool = study.assignments.pool(simulated=simulated)
-        self.work: QuerySet[Assignment] = pool if simulated else pool.filter(member__may_publish=True)
+        agreed = Q(source=None, member__may_publish=True) | Q(source__may_publish=True)
+        self.work: QuerySet[Assignment] = pool if simulated else pool.filter(agreed)
         self.members = study.members.filter(pk__in=self.work.values("member")).order_by("pseudonym")
-        self.raters_left_out = pool.values("member").distinct().count() - self.members.count()
+        self.raters_left_out = 0 if simulated else pool.exclude(agreed).values("member").distinct().count()
         self.item_rows = study.items.published().order_by("pk")
         self.withheld: dict[int, str] = {}
         self.ids: dict[int, str] = {}
@@ -83,7 +84,9 @@ class Dataset:
             )
 
     def metrics(self) -> Rows:
-        ids = list(self.ids)
+        # A column that was imported as a metric may as well be a patient's number or weight.
+        sources = self.study.sources.all() if self.cleared else self.study.sources.filter(patient_text=False)
+        ids = list(self.item_rows.filter(source__in=sources).values_list("pk", flat=True))
         for start in range(0, len(ids), CHUNK):
             chunk = ids[start : start + CHUNK]
             for pk, values in sorted(metrics_by_item(Measurement.objects.filter(item__in=chunk)).items()):

@@ -75,7 +75,9 @@ def _write_table(table: Table, dataset: Dataset, folder: Path) -> int:
 def _notes(dataset: Dataset) -> list[str]:
     notes = ["All ratings in this data set are simulated. No person gave them."] if dataset.simulated else []
     if uncleared := sum(reason == "not cleared" for reason in dataset.withheld.values()):
-        notes.append(f"Items whose text may come from real patients and is held back until cleared: {uncleared:,}.")
+        notes.append(
+            f"Items whose text and metrics are held back until cleared, as possible patient data: {uncleared:,}."
+        )
     if not dataset.cleared and dataset.work.exclude(comment="").exists():
         notes.append("Raters' comments are held back until cleared.")
     if dataset.raters_left_out:

@@ -1,6 +1,7 @@
 """Items and their automatic metrics, from tables, transcripts and jobs' outputs."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -8,6 +9,7 @@ from pathlib import PurePath
 from typing import Any, TypedDict
 
 from clinnlp.errors import Refusal
+from clinnlp.reading.numbers import parse_number
 from clinnlp.reading.tables import ID_NAMES, TEXT_NAMES, Row, Table, name_in
 from clinnlp.reading.text import File, check_text, quote, tidy
 from clinnlp.reading.transcripts import Turn, as_text, is_dialogue, parse_turns
@@ -22,6 +24,7 @@ ALIASES = {
     "spans": ["spans"],
 }
 METRIC_PREFIX = "metrics."
+FRACTION = re.compile(r"[.,]0*[1-9]")
 MAX_ITEMS = 500_000
 MAX_TURNS = 2000
 MAX_SPANS = 500
@@ -75,7 +78,7 @@ def guess_mapping(table: Table, *, dialogues_likely: bool) -> dict[str, Any]:
     structured = [_is_turn_list(text) for text in texts]
     mapping["dialogues"] = bool(texts) and (all(structured) or (dialogues_likely and all(map(is_dialogue, texts))))
     # A column of whole numbers is as likely an age or a patient number, so that takes a deliberate tick.
-    fractional = [c for c in number_columns(table, mapping.values()) if any(set(row[c]) & set(".,") for row in rows)]
+    fractional = [c for c in number_columns(table, mapping.values()) if any(FRACTION.search(row[c]) for row in rows)]
     mapping["metrics"] = [
         column for column in table.columns if column.startswith(METRIC_PREFIX) or column in fractional
     ]
@@ -88,6 +91,7 @@ def number_columns(table: Table, besides: Iterable[Any] = ()) -> list[str]:
 
 
 def read_items(table: Table, mapping: dict[str, Any]) -> Iterator[NewItem]:
+    mark = table.decimal_mark(mapping["metrics"])
     for position, (number, row) in enumerate(table.rows(), 1):
         with table.blame(number):
             text = row[mapping["text"]]
@@ -102,7 +106,7 @@ def read_items(table: Table, mapping: dict[str, Any]) -> Iterator[NewItem]:
                 turns=_turns(text) if mapping["dialogues"] else [],
                 spans=checked_spans(_json_list(spans, "the spans"), text) if spans.strip() else [],
                 context=row[mapping["context"]] if mapping["context"] else "",
-                metrics=_metrics(table, row, mapping["metrics"]),
+                metrics=_metrics(row, mapping["metrics"], mark),
                 origin=f"{table.file.name}, row {number}",
                 system=name_in(row, mapping["system"], required=False),
                 case=name_in(row, mapping["case"], required=False),
@@ -125,9 +129,10 @@ def read_transcripts(files: Iterable[File], system: str = "") -> Iterator[NewIte
 
 def read_metrics(table: Table, mapping: dict[str, Any]) -> Iterator[tuple[int, str, dict[str, float]]]:
     """Each row's number, item id and metrics."""
+    mark = table.decimal_mark(mapping["metrics"])
     for number, row in table.rows():
         with table.blame(number):
-            entry = (number, name_in(row, mapping["id"]), _metrics(table, row, mapping["metrics"]))
+            entry = (number, name_in(row, mapping["id"]), _metrics(row, mapping["metrics"], mark))
         yield entry
 
 
@@ -173,9 +178,16 @@ def checked_spans(entries: list[dict[str, Any]], text: str) -> list[NewSpan]:
     return spans
 
 
-def _metrics(table: Table, row: Row, columns: Sequence[str]) -> dict[str, float]:
-    values = ((column.removeprefix(METRIC_PREFIX), table.number(row, column)) for column in columns)
-    return {name: value for name, value in values if value is not None}
+def _metrics(row: Row, columns: Sequence[str], decimal_mark: str | None) -> dict[str, float]:
+    metrics = {}
+    for column in columns:
+        try:
+            value = parse_number(row[column], decimal_mark)
+        except Refusal as refusal:
+            raise Refusal(f"in the column {quote(column)}, {refusal}") from None
+        if value is not None:
+            metrics[column.removeprefix(METRIC_PREFIX)] = value
+    return metrics
 
 
 def _is_turn_list(cell: str) -> bool:

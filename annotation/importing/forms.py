@@ -11,10 +11,9 @@ from annotation.files import items, ratings
 from annotation.importing.items import admissible, matched_metrics
 from annotation.importing.ratings import plan_ratings
 from annotation.models import Source, Study
-from clinnlp.errors import Refusal
 from clinnlp.forms import SyntheticField, described
 from clinnlp.jobs.models import Upload
-from clinnlp.reading.tables import Aliases, Table, open_table
+from clinnlp.reading.tables import Aliases, Table, is_table, open_table
 
 PREVIEW_ROWS = 6
 CONTENTS = [
@@ -207,28 +206,27 @@ class RatingsForm(TableForm):
 
 
 def mapping_form(study: Study, content: str, uploads: list[Upload], data: Any) -> MappingForm:
-    if content == Source.Content.ITEMS and uploads[0].name.lower().endswith(".txt") and not _is_table(uploads):
+    is_text = content == Source.Content.ITEMS and uploads[0].name.lower().endswith(".txt")
+    if is_text and (len(uploads) > 1 or not is_table(uploads[0].read(), items.ALIASES)):
         return TranscriptsForm(study, uploads, data)
     return {"items": ItemsForm, "metrics": MetricsForm, "ratings": RatingsForm}[content](study, uploads, data)
-
-
-def _is_table(uploads: list[Upload]) -> bool:
-    """Excel saves tab-separated tables as .txt."""
-    try:
-        table = open_table(uploads[0].read(), items.ALIASES)
-    except Refusal:
-        return False
-    return len(uploads) == 1 and len(table.columns) > 1 and bool(table.find(items.ALIASES["text"]))
 
 
 def _choices(columns: Iterable[str]) -> list[tuple[str, str]]:
     return [(column, column) for column in columns]
 
 
-def _item_preview(found: Iterable[items.NewItem]) -> Preview:
-    def shape(item: items.NewItem) -> str:
-        speakers = ", ".join(dict.fromkeys(turn["speaker"] for turn in item.turns))
-        return f"{len(item.turns)} turns: {speakers}" if item.turns else f"Text, {len(item.spans)} expansions"
-
-    rows = [[item.key, item.content[:140], shape(item), item.system, len(item.metrics)] for item in found]
-    return Preview(["Item", "Starts with", "Read as", "System", "Metrics"], rows[:PREVIEW_ROWS])
+def _item_preview(checked: Iterable[items.NewItem]) -> Preview:
+    rows, speakers, monologues = [], {}, []
+    for item in checked:
+        own = dict.fromkeys(turn["speaker"] for turn in item.turns)
+        speakers.update(own)
+        monologues += [item.key] * (len(own) == 1)
+        shape = f"{len(item.turns)} turns" if item.turns else f"Text, {len(item.spans)} expansions"
+        rows.append([item.key, item.content[:140], shape, item.system, len(item.metrics)])
+    notes = [
+        f"{title}: {', '.join(list(names)[:20])}{', …' if len(names) > 20 else '.'}"
+        for title, names in (("Speakers", speakers), ("Only one speaker was found in", monologues))
+        if names
+    ]
+    return Preview(["Item", "Starts with", "Read as", "System", "Metrics"], rows[:PREVIEW_ROWS], " ".join(notes))

@@ -6,8 +6,8 @@ from typing import Any
 from django.urls import reverse
 
 from annotation.files import items, ratings
-from annotation.importing.items import stage_items, stage_metrics
-from annotation.importing.ratings import plan_ratings, publish_ratings, stage_ratings
+from annotation.importing.items import item_ids, stage_items, stage_metrics
+from annotation.importing.ratings import extend_rubric, plan_ratings, stage_ratings
 from annotation.importing.staging import Staging, discard
 from annotation.models import Source, Study
 from annotation.studies.actions import study_of
@@ -53,6 +53,7 @@ def run_import(run: Run) -> None:
             staging.study, file, found, add_criteria=mapping["add_criteria"], simulated=mapping["simulated"]
         )
         run.report(total=len(plan.work))
+        staging.source.may_publish = mapping["may_publish"]
         stage_ratings(staging, plan)
     elif content == Source.Content.METRICS:
         stage_metrics(staging, open_table(uploads[0].read(), items.ALIASES), mapping)
@@ -63,7 +64,7 @@ def run_import(run: Run) -> None:
 
     with staging.publishing() as study:
         if plan:
-            publish_ratings(staging, study, plan, may_publish=mapping["may_publish"])
+            extend_rubric(staging, study, plan)
         run.finish(_summary(staging))
     for upload in uploads:
         upload.discard()
@@ -76,14 +77,14 @@ def run_send(run: Run) -> None:
     patient_text = not producer.parameters.get("synthetic")
     staging = _staging(run, content=Source.Content.ITEMS, name=producer.title, patient_text=patient_text)
     staging.source.made_by = producer
-    # Fetched whole: on SQLite, a read that stays open can't be followed by a write once someone else has written.
-    outputs = [output for output in producer.outputs if not output.get("skipped")]
-    if not outputs:
-        raise Refusal("Every result of that job was skipped, so there is nothing to rate.")
-    run.report(total=len(outputs))
     # Ids get the job's number, so that two runs on the same input can share a study.
-    named = (output | {"id": f"job{producer.pk}-{output['id']}"[:200]} for output in outputs)
-    stage_items(staging, (items.from_output(output, f"Job {producer.pk}") for output in named))
+    named = [output | {"id": f"job{producer.pk}-{output['id']}"[:200]} for output in producer.outputs]
+    present = item_ids(staging.study)  # a job that was cancelled and resumed may have been sent in part
+    outputs = [output for output in named if not output.get("skipped") and output["id"] not in present]
+    if not outputs:
+        raise Refusal("There is nothing to add: every result of that job is already in this study, or was skipped.")
+    run.report(total=len(outputs))
+    stage_items(staging, (items.from_output(output, f"Item {output['id']}") for output in outputs))
     with staging.publishing():
         run.finish(_summary(staging))
 

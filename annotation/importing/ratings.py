@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from annotation.files.ratings import Key, Ratings, shown
+from annotation.files.ratings import Key, Ratings, name_key, shown
 from annotation.importing.items import item_ids
 from annotation.importing.staging import Staging
 from annotation.models import Answer, Assignment, Criterion, Member, Span, Study
@@ -43,7 +43,7 @@ def plan_ratings(study: Study, file: File, ratings: Ratings, *, add_criteria: bo
     earlier = Answer.objects.filter(
         assignment__study=study, assignment__kind=plan.origin, assignment__source__published=True
     ).values_list("assignment__member__name", "assignment__item", "criterion", "span")
-    given = {(name.casefold(), *rest) for name, *rest in earlier}
+    given = {(name_key(name), *rest) for name, *rest in earlier}
     values = {name: _values_by_spelling(criterion) for name, criterion in plan.criteria.items()}
 
     def entry_for(key: Key, score: float | str) -> Entry:
@@ -55,9 +55,9 @@ def plan_ratings(study: Study, file: File, ratings: Ratings, *, add_criteria: bo
             raise Refusal(f"{criterion.label} is asked per expansion, so it needs a span of this item, like 12-15.")
         if key.span and not criterion.per_span:
             raise Refusal(f"{criterion.label} is asked once per item, so it has no span.")
-        if (key.rater.casefold(), items[key.item], criterion.pk, span) in given:
+        if (name_key(key.rater), items[key.item], criterion.pk, span) in given:
             raise Refusal(f"the score of {quote(key.rater)} for {quote(key.item)} has been imported before.")
-        spelled = fold(score) if isinstance(score, str) else score
+        spelled = _spelling(score) if isinstance(score, str) else score
         if criterion.kind == Criterion.Kind.TEXT:
             return key.criterion, span, shown(score)
         if spelled not in values[key.criterion]:
@@ -76,20 +76,20 @@ def plan_ratings(study: Study, file: File, ratings: Ratings, *, add_criteria: bo
 
 def stage_ratings(staging: Staging, plan: Plan) -> None:
     study = staging.study
-    members = {member.name.casefold(): member for member in study.members.filter(origin=plan.origin)}
+    members = {name_key(member.name): member for member in study.members.filter(origin=plan.origin)}
     with staging.transaction():
         for criterion in plan.new_criteria:
             criterion.save()
     for batch in staging.batches(plan.work.items(), size=500):
         with staging.transaction():
             for (name, _), _entries in batch:
-                if name.casefold() not in members:
-                    members[name.casefold()] = study.members.create(name=name, origin=plan.origin)
+                if name_key(name) not in members:
+                    members[name_key(name)] = study.members.create(name=name, origin=plan.origin)
             assignments = Assignment.objects.bulk_create(
                 Assignment(
                     study=study,
                     source=staging.source,
-                    member=members[name.casefold()],
+                    member=members[name_key(name)],
                     item_id=item,
                     kind=plan.origin,
                     state=Assignment.State.SUBMITTED,
@@ -103,9 +103,8 @@ def stage_ratings(staging: Staging, plan: Plan) -> None:
             )
 
 
-def publish_ratings(staging: Staging, locked_study: Study, plan: Plan, *, may_publish: bool) -> None:
-    """While publishing: record what was last said of these raters' consent, and add the file's new criteria."""
-    Member.objects.filter(pk__in=staging.source.assignments.values("member")).update(may_publish=may_publish)
+def extend_rubric(staging: Staging, locked_study: Study, plan: Plan) -> None:
+    """While publishing: add the criteria that came with the file."""
     if plan.new_criteria:
         criteria = [*locked_study.current_criteria, *plan.new_criteria]
         check_rubric([criterion.definition for criterion in criteria])
@@ -164,6 +163,10 @@ def _new_criterion(study: Study, file: File, name: str, rows: dict[float | str, 
 def _values_by_spelling(criterion: Criterion) -> dict[float | str, int]:
     """A score may be given as its number or its label."""
     labels: dict[float | str, int] = {
-        fold(label): level["value"] for level in criterion.levels for label in level["label"].values()
+        _spelling(label): level["value"] for level in criterion.levels for label in level["label"].values()
     }
     return {**labels, **{value: value for value in criterion.values}}
+
+
+def _spelling(label: str) -> str:
+    return fold(label) or label

@@ -9,7 +9,7 @@ from clinnlp.accounts.models import User
 from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
 from clinnlp.jobs.actions import cancel_job, delete_job
-from clinnlp.jobs.models import Job
+from clinnlp.jobs.models import Job, Upload
 
 
 def remove_source(*, actor: User, source: Source) -> None:
@@ -42,7 +42,7 @@ def erase_source(*, actor: User, source: Source) -> None:
             Span.objects.filter(item__in=batch).update(expansion="")
             Item.objects.filter(pk__in=batch).update(text="", turns=[], context="", provenance={})
 
-    _delete_copies(actor, [*exports_of(study), *filter(None, [source.made_by])])
+    _delete_copies(actor, study, *filter(None, [source.made_by]))
 
 
 def delete_study(*, actor: User, study: Study) -> None:
@@ -59,13 +59,14 @@ def delete_study(*, actor: User, study: Study) -> None:
     for source in list(study.sources.order_by("-pk")):
         discard(source)
     User.objects.filter(is_guest=True, memberships__study=study).update(is_active=False)
-    exports = list(exports_of(study))
     study.delete()
-    _delete_copies(actor, exports)
+    _delete_copies(actor, study)
 
 
-def _delete_copies(actor: User, jobs: list[Job]) -> None:
-    for job in jobs:
+def _delete_copies(actor: User, study: Study, *producers: Job) -> None:
+    for upload in Upload.objects.filter(subject=study.slug):
+        upload.discard()
+    for job in [*exports_of(study), *producers]:
         if job.is_active:
             cancel_job(actor=actor, job=job)
             job.refresh_from_db()

@@ -29,7 +29,9 @@ def upload(request: Request, slug: str) -> HttpResponse:
         with refusal_on(form):
             files, bundle = form.cleaned_data["uploads"], uuid.uuid4()
             check_size(files[0].name, sum(file.size for file in files))
-            Upload.objects.bulk_create(Upload(owner=request.user, bundle=bundle, name=f.name, content=f) for f in files)
+            Upload.objects.bulk_create(
+                Upload(owner=request.user, bundle=bundle, subject=slug, name=f.name, content=f) for f in files
+            )
             return redirect("import-preview", slug, form.cleaned_data["content"], bundle)
     return render(request, "importing/upload.html", {"study": study, "form": form})
 
@@ -38,7 +40,7 @@ def upload(request: Request, slug: str) -> HttpResponse:
 def preview(request: Request, slug: str, content: str, bundle: uuid.UUID) -> HttpResponse:
     """Shows what the mapping would import, again after each change. Only the Import button writes."""
     study = as_researcher(request, slug)
-    uploads = list(request.user.uploads.filter(bundle=bundle).order_by("pk"))
+    uploads = list(request.user.uploads.filter(bundle=bundle, subject=slug).order_by("pk"))
     if not uploads or content not in Source.Content:
         raise Http404
     try:

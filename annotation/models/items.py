@@ -27,6 +27,8 @@ class Source(models.Model):
     published = models.BooleanField(default=False)
     size = models.PositiveIntegerField(default=0)
     patient_text = models.BooleanField(default=True)
+    # For ratings: whether their raters agreed to publication.
+    may_publish = models.BooleanField(default=False)
     erased = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -86,7 +86,7 @@ def _set_aside(assignment: Assignment, before: Response, correction: Response) -
 def _store(member: Member, assignment: Assignment, response: Response) -> None:
     if response.skip_reason:
         if assignment.state == Assignment.State.RESERVED:
-            queue.give_place_back(assignment.item_id)
+            queue.give_place_back(member.study, assignment.item_id)
     elif assignment.state in (Assignment.State.EXPIRED, Assignment.State.SKIPPED):  # these hold no place
         has_place = queue.take_place(member.study, assignment.item_id)
         assignment.kind = Assignment.Kind.LIVE if has_place else Assignment.Kind.SURPLUS

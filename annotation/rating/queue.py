@@ -51,7 +51,7 @@ def offer(member: Member) -> Offer:
     """The item that this rater left unfinished, or else a new one."""
     study = member.study
     for lapsed in Assignment.objects.filter(study=study, lease_until__lt=timezone.now()):
-        expire(lapsed)
+        expire(study, lapsed)
     window = _window(member, member.cursor)
     if not window and member.cursor:
         member.cursor = 0
@@ -85,18 +85,22 @@ def take_place(study: Study, item_id: int) -> bool:
     return bool(Item.objects.filter(pk=item_id, taken__lt=study.raters_per_item).update(taken=F("taken") + 1))
 
 
-def give_place_back(item_id: int) -> None:
-    """Someone who rated the item too late gets the place, since they can't be asked again."""
-    surplus = Assignment.objects.filter(item=item_id, kind=Assignment.Kind.SURPLUS).order_by("submitted_at").first()
-    if surplus:
-        Assignment.objects.filter(pk=surplus.pk).update(kind=Assignment.Kind.LIVE)
-    else:
-        Item.objects.filter(pk=item_id).update(taken=F("taken") - 1)
+def give_place_back(study: Study, item_id: int) -> None:
+    Item.objects.filter(pk=item_id).update(taken=F("taken") - 1)
+    admit_surplus(study, item=item_id)
 
 
-def expire(assignment: Assignment) -> None:
+def admit_surplus(study: Study, **only: int) -> None:
+    """Where there is room again, those who rated too late get it, since they can't be asked twice."""
+    surplus = Assignment.objects.filter(kind=Assignment.Kind.SURPLUS, **only or {"study": study.pk})
+    for pk, item_id in list(surplus.order_by("submitted_at").values_list("pk", "item")):
+        if take_place(study, item_id):
+            Assignment.objects.filter(pk=pk).update(kind=Assignment.Kind.LIVE)
+
+
+def expire(study: Study, assignment: Assignment) -> None:
     Assignment.objects.filter(pk=assignment.pk).update(state=Assignment.State.EXPIRED, lease_until=None)
-    give_place_back(assignment.item_id)
+    give_place_back(study, assignment.item_id)
 
 
 def _window(member: Member, start: int) -> list[tuple[int, int]]:
@@ -119,7 +123,9 @@ def _resume(member: Member) -> Assignment | None:
     for assignment in sorted(unfinished, key=lambda a: (a.state != Assignment.State.RESERVED, -a.pk)):
         if assignment.state == Assignment.State.RESERVED or take_place(member.study, assignment.item_id):
             assignment.state, assignment.lease_until = Assignment.State.RESERVED, lease_end(member.study)
-            assignment.save(update_fields=["state", "lease_until"])
+            if not assignment.draft:  # nothing has been answered under the rubric that it was handed out with
+                assignment.rubric_id = member.study.rubric_id
+            assignment.save(update_fields=["state", "lease_until", "rubric"])
             return assignment
         if assignment.draft:  # the item has filled up, but work that was begun may be finished
             return assignment

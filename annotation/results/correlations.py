@@ -17,10 +17,16 @@ class Cell:
     pooled: Estimate
     # Only where the study has several systems.
     within: Estimate | None
+    # Whether the metric is missing for some of the scored items.
+    has_gaps: bool
 
     @property
     def lead(self) -> Estimate:
         return self.within if self.within and self.within.value is not None else self.pooled
+
+    @property
+    def chance(self) -> float | None:
+        return None if self.lead.value is None else chance_level(self.lead.n)
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,9 @@ def cell(scores: Scores, criterion: Criterion, metric: np.ndarray, means: np.nda
     items = scores.items
     cases = items.cases if intervals else None
     within = spearman(metric, means, systems=items.systems, cases=cases) if len(items.system_names) > 1 else None
-    return Cell(criterion, spearman(metric, means, cases=cases), within)
+    return Cell(
+        criterion, spearman(metric, means, cases=cases), within, bool((np.isnan(metric) & ~np.isnan(means)).any())
+    )
 
 
 def grid(scores: Scores, summaries: list[Summary]) -> Grid | None:

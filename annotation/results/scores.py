@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from annotation.models import Answer, Assignment, Criterion, Measurement, Span, Study
@@ -80,8 +80,11 @@ class Scores:
         return {item: merge_marks(marks) for item, marks in found.items()}
 
     @cached_property
-    def raters_per_item(self) -> Counter[int]:
-        return Counter(item for item, _ in self.work.values_list("item", "member").distinct())
+    def markers(self) -> Counter[int]:
+        """Per item, the raters who could mark missed abbreviations: in the app, or in a source that has marks."""
+        with_marks = Span.objects.filter(marked_in__in=self.work, marked_in__source__isnull=False)
+        able = self.work.filter(Q(source=None) | Q(source__in=with_marks.values("marked_in__source")))
+        return Counter(able.values_list("item", flat=True))
 
     @cached_property
     def items(self) -> Items:

@@ -55,7 +55,7 @@ def agreement_on(criterion: Criterion, rows: np.ndarray) -> Agreement:
 def accuracies(scores: Scores) -> list[tuple[str, Accuracy]]:
     """For all systems and for each; empty if nothing has been graded."""
     grade_ids = [criterion.pk for criterion in scores.criteria if criterion.is_grade]
-    if not grade_ids or not scores.raters_per_item:
+    if not grade_ids:
         return []
     grades: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for item, span, value in scores.table[np.isin(scores.table["criterion"], grade_ids)][
@@ -63,10 +63,12 @@ def accuracies(scores: Scores) -> list[tuple[str, Accuracy]]:
     ].tolist():
         grades[item][span].append(value)
     by_system = defaultdict(list)
-    for item, graders in scores.raters_per_item.items():
+    for item in grades.keys() | scores.markers.keys():
         marks = [len({rater for _, rater in group}) for group in scores.marks.get(item, [])]
         system = scores.items.systems[scores.items.rows(np.array(item))]
-        by_system[system].append(GradedSnippet(graders, list(grades[item].values()), marks))
+        by_system[system].append(GradedSnippet(scores.markers[item], list(grades[item].values()), marks))
+    if not by_system:
+        return []
     overall = accuracy([snippet for snippets in by_system.values() for snippet in snippets])
     return [(ALL_SYSTEMS, overall), *((name, accuracy(by_system[c])) for c, name in _systems(scores) if c in by_system)]
 

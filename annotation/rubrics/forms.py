@@ -9,7 +9,7 @@ from annotation.models import Criterion
 from annotation.rubrics.definitions import MAX_CRITERIA, Definition, key_for
 
 LANGUAGES = ("en", "nl")
-LEVEL = re.compile(r"(-?\d{1,9})\s*[.):=]?\s*([^:]+?)\s*:\s*(.+)")
+LEVEL = re.compile(r"(-?\d{1,9})(?!\d)\s*[.):=]?\s*([^:]+?)\s*:\s*(.+)")
 
 
 class LevelsField(forms.CharField):

@@ -76,7 +76,7 @@ def agreement(
         alpha = float(_alpha(total, domain, level))
     rest = [(_alpha(total - parts, domain, level), weights) for parts, weights in _item_coincidences(counts, owners)]
     left_out, weights = (np.concatenate(column) for column in zip(*rest, strict=True))
-    low, high = _jackknife(alpha, left_out, weights, per_unit=counts.sum() / len(counts), ratings=counts.sum())
+    low, high = _jackknife(alpha, left_out, weights, counts.sum(axis=0), per_unit=counts.sum() / len(counts))
     raw = _pair_agreement(counts, np.eye(len(domain)))
     return Agreement(*size, alpha, low, high, raw_agreement=raw, gwet_ac=_gwet(all_counts, domain, level))
 
@@ -117,16 +117,18 @@ def _alpha(coincidences: np.ndarray, domain: np.ndarray, level: Level) -> np.nda
 
 
 def _jackknife(
-    alpha: float, left_out: np.ndarray, weights: np.ndarray, per_unit: float, ratings: int
+    alpha: float, left_out: np.ndarray, weights: np.ndarray, totals: np.ndarray, per_unit: float
 ) -> tuple[float, float]:
     """A 95% interval from the alphas with one item left out, after Hughes (arXiv:2210.13265)."""
-    n, floor = int(weights.sum()), -1 / (per_unit - 1)
-    if alpha > 1 - 1e-12:
-        # No disagreement, so no variance. Raters who guessed on a larger share of the items than this bound
-        # allows would almost surely have been caught at it on one of the n.
-        return (0.025 ** (1 / n) if n >= 3 and not np.isnan(left_out).any() else floor), 1.0
+    n, ratings, floor = int(weights.sum()), totals.sum(), -1 / (per_unit - 1)
     if n < 3 or np.isnan(left_out).any():  # one item carries all the information
         return min(floor, alpha), 1.0
+    # Few disagreements give the jackknife too little variance, and none give it none. But raters who guess are
+    # caught disagreeing only this often, so n items can't rule out guessing on more than a certain share of them.
+    caught = 1 - ((totals / ratings) ** per_unit).sum()
+    at_best = max(floor, float(1 - (1 - 0.025 ** (1 / n)) / caught))
+    if alpha > 1 - 1e-12:
+        return at_best, 1.0
 
     def transform(value: np.ndarray) -> np.ndarray:
         # The transform is infinite at both ends, so stay a fraction of one rating away from them.
@@ -137,7 +139,7 @@ def _jackknife(
     variance = (n - 1) * np.average((thetas - np.average(thetas, weights=weights)) ** 2, weights=weights)
     ends = np.exp(np.clip(transform(np.array(alpha)) + np.array([-1, 1]) * t_quantile(n - 1) * variance**0.5, -50, 50))
     low, high = (ends - 1) / (ends + per_unit - 1)
-    return min(float(low), alpha), max(float(high), alpha)
+    return min(float(low), at_best, alpha), max(float(high), alpha)
 
 
 def _pair_agreement(counts: np.ndarray, weights: np.ndarray) -> float:

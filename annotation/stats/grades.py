@@ -28,7 +28,8 @@ VERDICTS = {
 
 @dataclass(frozen=True)
 class GradedSnippet:
-    graders: int
+    # How many graders could mark what the model missed. Those whose grades were imported could not.
+    markers: int
     # For each of the model's spans, the grades that it got.
     grades: Sequence[Sequence[int]]
     # For each stretch that the model left alone, how many graders marked it as an abbreviation.
@@ -52,7 +53,8 @@ def accuracy(snippets: Sequence[GradedSnippet]) -> Accuracy:
 
     def share(part: set[str], *rest: str) -> Estimate:
         whole = part | set(rest)
-        return proportion(*([sum(tally[v] for v in verdicts) for tally in tallies] for verdicts in (part, whole)))
+        usable = [t for t, snippet in zip(tallies, snippets, strict=True) if snippet.markers or "missed" not in rest]
+        return proportion(*([sum(tally[v] for v in verdicts) for tally in usable] for verdicts in (part, whole)))
 
     return Accuracy(
         snippets=len(snippets),
@@ -82,6 +84,6 @@ def _tally(snippet: GradedSnippet) -> Counter[str]:
         verdict, votes = Counter(VERDICTS[Grade(grade)] for grade in grades).most_common(1)[0]
         tally[verdict if 2 * votes > len(grades) else "open"] += 1
     for votes in snippet.marks:
-        if 2 * votes >= snippet.graders:
-            tally["missed" if 2 * votes > snippet.graders else "open"] += 1
+        if 2 * votes >= snippet.markers:
+            tally["missed" if 2 * votes > snippet.markers else "open"] += 1
     return tally

@@ -9,6 +9,8 @@ from django.db import transaction
 from django.utils.text import slugify
 
 from annotation.models import Member, Study
+from annotation.permissions import studies_run_by
+from annotation.rating.queue import admit_surplus
 from annotation.rubrics.actions import save_rubric
 from annotation.rubrics.definitions import templates
 from clinnlp.accounts.models import User
@@ -32,6 +34,7 @@ def create_study(*, actor: User, title: str, template: str, slug: str = "", **de
 @transaction.atomic
 def update_study(*, actor: User, study: Study, **design: Any) -> None:
     Study.objects.filter(pk=study.pk).update(**design)
+    admit_surplus(study.locked())
     record(actor, "study.update", study.slug, **{k: v for k, v in design.items() if isinstance(v, int)})
 
 
@@ -68,9 +71,9 @@ def close_study(*, actor: User, study: Study) -> None:
 
 def study_of(job: Job) -> Study:
     """The study that a job works on. One that was made later under the same name is another study."""
-    study = Study.objects.filter(slug=job.parameters["study"], created_at__lte=job.created_at).first()
+    study = studies_run_by(job.owner).filter(slug=job.parameters["study"], created_at__lte=job.created_at).first()
     if study is None:
-        raise Refusal("The study has been deleted.")
+        raise Refusal("The study has been deleted, or this job's owner is no longer in it.")
     return study
 
 

@@ -77,7 +77,7 @@ def revoke(*, actor: User, member: Member) -> None:
         Member.objects.filter(pk=member.pk).update(is_active=False)
         Invitation.objects.filter(member=member).delete()
         for assignment in member.assignments.filter(state=Assignment.State.RESERVED):
-            queue.expire(assignment)
+            queue.expire(member.study, assignment)
         record(actor, "member.revoke", member.study.slug, member=member.pk)
 
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from annotation.files.items import from_output
 from annotation.files.ratings import Key, Ratings
 from annotation.importing.items import stage_items
-from annotation.importing.ratings import plan_ratings, publish_ratings, stage_ratings
+from annotation.importing.ratings import plan_ratings, stage_ratings
 from annotation.importing.staging import Staging
 from annotation.models import Span, Study
 from annotation.studies.actions import create_study, open_study
@@ -81,7 +81,7 @@ def _add_items(study: Study, name: str, outputs: list[dict[str, Any]]) -> None:
 def _add_ratings(study: Study, ratings: Iterable[simulation.Rating]) -> None:
     scores = {Key(*rating[:4]): (rating[4], row) for row, rating in enumerate(ratings, 1)}
     plan = plan_ratings(study, File("Demo", b""), Ratings(scores, simulated=True), add_criteria=False)
-    staging = Staging(actor=None, study=study, content="ratings", name="Simulated ratings", patient_text=False)
+    staging = Staging(actor=None, study=study, content="ratings", name="Simulated ratings", may_publish=True)
     stage_ratings(staging, plan)
-    with staging.publishing() as locked:
-        publish_ratings(staging, locked, plan, may_publish=True)
+    with staging.publishing():
+        pass

@@ -28,9 +28,8 @@ class JobSerializer(serializers.ModelSerializer):
         if attrs["kind"] not in queueable:
             raise serializers.ValidationError({"kind": f"Choose from: {', '.join(queueable)}."})
         form = KINDS[attrs["kind"]].load("form").from_values(attrs["parameters"])  # type: ignore[attr-defined]
-        unknown = {name: ["Unknown parameter."] for name in attrs["parameters"] if name not in form.fields}
-        if unknown or not form.is_valid():
-            raise serializers.ValidationError({"parameters": unknown or form.errors})
+        if not form.is_valid():
+            raise serializers.ValidationError({"parameters": form.errors})
         return form
 
 

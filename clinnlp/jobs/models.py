@@ -96,6 +96,8 @@ class Upload(models.Model):
     owner = models.ForeignKey(User, models.CASCADE, related_name="uploads")
     # Files that were uploaded together share this.
     bundle = models.UUIDField(db_index=True)
+    # What it was uploaded for, such as a study's slug.
+    subject = models.CharField(max_length=200)
     name = models.CharField(max_length=255)
     content = models.FileField(upload_to=_upload_path)
     created_at = models.DateTimeField(default=timezone.now)

@@ -60,15 +60,9 @@ class Table:
     def missing(self, wanted: str) -> Refusal:
         return self.file.refusal(f"there is no column {wanted}. Found: {', '.join(map(quote, self.columns[:12]))}.")
 
-    @cached_property
-    def decimal_mark(self) -> str | None:
-        return numbers.decimal_mark(cell for _, cells in islice(self.reading(), SAMPLE_ROWS) for cell in cells)
-
-    def number(self, row: Row, column: str) -> float | None:
-        try:
-            return numbers.parse_number(row[column], self.decimal_mark)
-        except Refusal as refusal:
-            raise Refusal(f"in the column {quote(column)}, {refusal}") from None
+    def decimal_mark(self, columns: Sequence[str]) -> str | None:
+        """Only columns of numbers are evidence: an id like 1.1 says nothing about how decimals are written."""
+        return numbers.decimal_mark(row[column] for row in self.head for column in columns)
 
     def holds_numbers(self, column: str) -> bool:
         """Whether most filled cells at the top of this column are numbers."""
@@ -107,6 +101,15 @@ def open_table(file: File, aliases: Aliases) -> Table:
         raise failure or file.refusal("the file is empty.")
     _, how, header, number, reading = max(candidates, key=lambda candidate: candidate[0])
     return Table(file, how, _column_names(file, header, number), number, reading)
+
+
+def is_table(file: File, aliases: Aliases) -> bool:
+    """Whether a text file has columns, one of them the text. Excel saves tab-separated tables as .txt."""
+    try:
+        table = open_table(file, aliases)
+    except Refusal:
+        return False
+    return len(table.columns) > 1 and bool(table.find(aliases["text"]))
 
 
 def name_in(row: Row, column: str, *, required: bool = True) -> str:

@@ -26,9 +26,9 @@ def test_the_contract_and_no_database(tmp_path):
 
 
 def test_a_column_of_means_is_no_rater_and_one_in_excels_exponent_form_is(tmp_path):
-    done = agreement(tmp_path, "id,a,b,Mean\n1,1.00E+00,2,1.5\n2,3.00E+00,3,3\n", "--json")
+    done = agreement(tmp_path, "id,a,b,Mean score\n1,1.00E+00,2,1.5\n2,3.00E+00,3,3\n", "--json")
     assert json.loads(done.stdout)["criteria"]["score"]["raters"] == 2
-    assert "Read as raters: a, b" in done.stderr
+    assert done.stderr.splitlines() == ["Read as raters: a, b", "Left out: Mean score"]
 
 
 def test_words_are_categories_in_any_letter_case(tmp_path):

@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
 from annotation.models import Member
+from clinnlp.jobs.models import Job
 from tests.cast import (
     Rater,
     client_of,
@@ -80,6 +81,7 @@ def test_backgrounds_leave_as_totals(researcher, tmp_path):
 @pytest.mark.parametrize("template", ["dialogue", "grading"])
 def test_patient_text_and_comments_leave_only_when_cleared(researcher, tmp_path, template):
     about = {"key": "PRIVATE-id", "case": "PRIVATE-case", "context": "PRIVATE", "provenance": {"prompt": "PRIVATE"}}
+    about["metrics"] = {"PRIVATE weight": 81.5}
     turns = [{"speaker": "PRIVATE", "text": "PRIVATE"}]
     item = (
         dialogue(0, turns=turns, **about)
@@ -144,3 +146,20 @@ def test_the_page_exports_in_a_job_and_every_download_checks_the_object(study, g
     assert client_of(researcher).get(link).status_code == 403
     client.post(f"/jobs/{job.pk}/delete/")
     assert not default_storage.exists(job.summary["file"])
+
+
+def test_imported_answers_leave_only_if_their_own_import_says_that_raters_agreed(study, researcher, tmp_path):
+    for criterion, agreed in (("fluency", False), ("coherence", True)):
+        files = {"r.csv": "id,Ann\nd0,4\n"}
+        import_files(client_of(researcher), study, "ratings", files, criterion_name=criterion, may_publish=agreed)
+    assert "have not agreed to publication: 1" in export(study, tmp_path)
+    assert [row["criterion"] for row in rows(tmp_path, "answers")] == ["coherence"]
+
+
+def test_what_an_interrupted_export_left_is_removed(study, admin, settings):
+    client_of(admin).post(f"/studies/{study.slug}/export/", {"ratings": "real"})
+    left = settings.HOME / "exporting" / str(Job.objects.get().pk) / "earlier" / "turns.csv"
+    left.parent.mkdir(parents=True, exist_ok=True)
+    left.write_text("Patient text")
+    assert run_queued().state == "done"
+    assert not left.exists()

@@ -178,7 +178,8 @@ def test_a_file_per_criterion_adds_up_and_a_repeated_file_is_refused(client, stu
     files = {"r.csv": "id,Ann,Bo\nd0,4,2\n"}
     assert import_files(client, study, "ratings", files, criterion_name="Fluency") == ""
     assert import_files(client, study, "ratings", files, criterion_name="Coherence") == ""
-    assert "imported before" in import_files(client, study, "ratings", files, criterion_name="Fluency")
+    respelled = {"r.csv": "id,ann.\nd0,4\n"}
+    assert "imported before" in import_files(client, study, "ratings", respelled, criterion_name="Fluency")
     assert (len(scores()), study.members.filter(origin="imported").count()) == (4, 2)
 
 
@@ -209,6 +210,8 @@ def test_refused_ratings_change_nothing(client, study, row, message):
 def test_ratings_that_a_file_calls_simulated_stay_simulated(client, study):
     import_files(client, study, "ratings", {"r.csv": "item,rater,criterion,score,simulated\nd0,Ann,fluency,4,True\n"})
     assert study.assignments.get().kind == "simulated"
+    unclear = {"r.csv": "item,rater,criterion,score,simulated\nd0,Bo,fluency,4,partly\n"}
+    assert "write true or false" in import_files(client, study, "ratings", unclear)
 
 
 def test_rated_items_cannot_be_removed_but_their_text_can_be_erased(client, study):
@@ -220,19 +223,23 @@ def test_rated_items_cannot_be_removed_but_their_text_can_be_erased(client, stud
     rater.draft(pending, [1], comment="Vraag again")
     source = f"/studies/{study.slug}/sources/{study.sources.get().pk}/"
     assert "can't be removed" in text_of(client.post(source + "remove/", follow=True))
+    upload(client, study, "items", {"again.csv": "id,text\n1,Vraag\n"})
     client.post(source + "erase/")
+    assert not Upload.objects.exists()
     assert "Vraag" not in str(everything())
     assert Answer.objects.filter(value=5).count() == 5
     assert rater.submit(pending).status_code == 404
     assert rater.open() is None
 
 
-def test_imported_raters_publish_only_if_the_last_import_says_so(client, study):
-    for criterion, agreed in (("Fluency", False), ("Coherence", True), ("Relevance", False)):
-        import_files(
-            client, study, "ratings", {"r.csv": "id,Ann\nd0,4\n"}, criterion_name=criterion, may_publish=agreed
-        )
-        assert study.members.get(name="Ann").may_publish is agreed
+def test_a_score_labelled_none_is_a_score_and_a_dash_among_numbers_is_a_gap(client, grading):
+    rows = "item,span,rater,grade,harm\ns1,0-2,Ann,3,None\ns1,0-2,Bo,-,Serious\n"
+    assert import_files(client, grading, "ratings", {"r.csv": rows}, columns=["grade", "harm"]) == ""
+    assert scores() == {("s1", "Ann", "grade", 3), ("s1", "Ann", "harm", 1), ("s1", "Bo", "harm", 3)}
+
+
+def test_ids_with_points_say_nothing_about_decimals(client, draft):
+    assert "two ways" in import_files(client, draft, "items", {"a.csv": "id;text;m\n1.1;a;12,345\n1.2;b;7\n"})
 
 
 def test_a_removal_that_was_cut_short_does_not_block_the_next_import(client, draft):

@@ -90,6 +90,9 @@ def test_late_work_on_a_full_item_is_kept_as_surplus(researcher):
     assert late.submit(form).status_code == 200
     assert (form.assignment.kind, form.assignment.answers.count()) == ("surplus", 5)
     assert ratings_per_item(study) == {"d0": 1}
+    actions.update_study(actor=researcher, study=study, raters_per_item=2)
+    assert ratings_per_item(study) == {"d0": 2}
+    assert Rater(study).open() is None
 
 
 def test_surplus_work_takes_the_place_of_a_rater_who_drops_out(researcher):

@@ -111,3 +111,17 @@ def test_comments_flags_and_skips_are_listed(study, researcher):
     assert all(
         said in text_of(reply) for said in ("Too polished", "Flagged turn 2, Patiënt", "may identify a real person")
     )
+
+
+def test_imported_grades_do_not_vote_on_what_was_missed(grading, researcher):
+    grades = {"r.csv": "item,span,criterion,A,B,C\ns1,0-2,grade,1,1,1\n"}
+    import_files(client_of(researcher), grading, "ratings", grades)
+    assert results(researcher, grading)["accuracy"][0]["detection_recall"]["value"] is None
+    rater, mark = Rater(grading), f"{SNIPPET.index('NKDA')}-{len(SNIPPET) - 1}"
+    rater.submit(rater.open(), [1, None, None, 1], mark=mark, **{f"s{mark}-c{grading.current_criteria[2].pk}": 1})
+    assert results(researcher, grading)["accuracy"][0]["detection_recall"]["value"] == 2 / 3
+
+
+def test_a_metric_with_gaps_shows_its_own_number_of_items(rated, researcher):
+    import_files(client_of(researcher), rated, "metrics", {"m.csv": "id,few\nd0,1\nd1,3\nd2,2\nd3,5\nd4,4\n"})
+    assert "5 items, chance ±0.88" in text_of(client_of(researcher).get(f"/studies/{rated.slug}/results/"))

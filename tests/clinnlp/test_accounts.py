@@ -1,3 +1,4 @@
+import logging
 import re
 from datetime import timedelta
 
@@ -6,6 +7,7 @@ from django.utils import timezone
 
 from clinnlp.accounts.actions import issue_link
 from clinnlp.accounts.models import SignInLink, User
+from clinnlp.logs import TextFreeFormatter
 from tests.cast import Rater, client_of, text_of
 
 PASSWORD = "kidneys-come-in-pairs"
@@ -72,3 +74,8 @@ def test_a_post_from_another_site_is_refused(researcher):
     client.force_login(researcher)
     assert client.post("/studies/new/", {"title": "x", "template": "own", "raters_per_item": 1}).status_code == 403
     assert client.post("/api/v1/studies/", {"title": "x"}, content_type="application/json").status_code == 403
+
+
+def test_the_log_never_holds_a_link():
+    record = logging.makeLogRecord({"msg": "Internal Server Error: %s", "args": ("/join/s3cret-token/",)})
+    assert TextFreeFormatter().format(record) == "Internal Server Error: /join/…/"

@@ -49,9 +49,12 @@ def test_a_job_is_cancelled_and_retried_and_has_the_pages_defaults(api):
         {"kind": "generation", "parameters": {"model": "any", "cuont": 3}},
         {"kind": "generation", "parameters": {"model": "any", "count": [1], "temperature": {}}},
         {"kind": "expansion"},
+        {"kind": "expansion", "parameters": {"text": "Pt", "synthetic": "no"}},
+        {"kind": "expansion", "parameters": {"text": ["Pt", "HTN"]}},
+        '{"kind": "generation", "parameters": {"model": "\\ud800"}}',
         "[" * 100_000,
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_a_bad_job_is_refused(api, body):
     assert api("post", "jobs/", body).status_code == 400

@@ -74,7 +74,7 @@ def test_a_file_goes_through_a_job_into_a_new_study_and_erasure_takes_the_job_al
         "/jobs/expansion/", {"file": SimpleUploadedFile("a.csv", "id,text\na,Patiënt: HTN\nb,\n".encode("cp1252"))}
     )
     job = run_queued()
-    assert "Skipped for lack of text: 1" in text_of(client.get(f"/jobs/{job.pk}/"))
+    assert "Skipped, with the reason below: 1" in text_of(client.get(f"/jobs/{job.pk}/"))
     client.post(f"/jobs/{job.pk}/send/", {"title": "Graded"})
     run_queued()
     study = Study.objects.get()
@@ -85,3 +85,16 @@ def test_a_file_goes_through_a_job_into_a_new_study_and_erasure_takes_the_job_al
     assert "already in this study" in run_queued().error
     client.post(f"/studies/{study.slug}/sources/{study.sources.get().pk}/erase/")
     assert client.get(f"/jobs/{job.pk}/").status_code == 404
+
+
+def test_the_rest_of_a_job_can_follow_what_was_sent_earlier(researcher, grading):
+    client = client_of(researcher)
+    client.post("/jobs/expansion/", {"file": SimpleUploadedFile("excel.txt", b"id\ttext\na\tHTN\nb\tDM\n")})
+    job = run_queued()
+    later = job.units.get(number=2)
+    job.units.filter(number=2).update(output=None)
+    for _ in range(2):
+        client.post(f"/jobs/{job.pk}/send/", {"study": grading.slug})
+        assert run_queued().done == 1
+        later.save()
+    assert set(grading.items.values_list("text", flat=True)) >= {"HTN", "DM"}

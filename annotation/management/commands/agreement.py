@@ -12,9 +12,9 @@ from annotation.stats.alpha import Agreement, Level, agreement
 from annotation.stats.readings import read_alpha
 from clinnlp import command
 from clinnlp.errors import Refusal
-from clinnlp.reading.numbers import parse_number
+from clinnlp.reading.numbers import looks_numeric
 from clinnlp.reading.tables import Table, open_table
-from clinnlp.reading.text import File, fold, quote
+from clinnlp.reading.text import File, quote
 
 Scores = dict[Key, tuple[float | str, int]]
 
@@ -34,6 +34,8 @@ class Command(command.Command):
         ratings = read_ratings(table, mapping)
         if mapping["columns"]:
             self.progress(f"Read as {mapping['layout']}: {', '.join(mapping['columns'])}")
+            if unused := [c for c in table.columns if c not in mapping["columns"] and c not in mapping.values()]:
+                self.progress(f"Left out: {', '.join(unused)}")
 
         by_criterion: dict[str, Scores] = defaultdict(dict)
         for key, entry in ratings.scores.items():
@@ -47,13 +49,13 @@ class Command(command.Command):
 def _agreement(table: Table, scores: Scores, level: Level) -> Agreement:
     values: list[Any] = [score for score, _ in scores.values()]
     if level == "nominal":
-        values = _codes([fold(value) if isinstance(value, str) else value for value in values])
-    for word, row in scores.values():
-        if isinstance(word, str) and level != "nominal":
-            try:
-                parse_number(word, table.decimal_mark)
-            except Refusal as refusal:
-                raise table.file.refusal(f"{refusal} For categories, use --level nominal.", row) from None
+        values = _codes([value.casefold() if isinstance(value, str) else value for value in values])
+    elif words := [(word, row) for word, row in scores.values() if isinstance(word, str)]:
+        word, row = words[0]
+        cause = (
+            "can be read in two ways" if looks_numeric(word) else "is not a number. For categories, use --level nominal"
+        )
+        raise table.file.refusal(f"{quote(word)} {cause}.", row)
     items = _codes([key.item for key in scores]) if any(key.span for key in scores) else None
     try:
         units = _codes([(key.item, key.span) for key in scores])

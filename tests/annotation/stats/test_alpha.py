@@ -87,6 +87,10 @@ def test_perfect_agreement_on_a_few_items_is_not_called_reliable():
     assert "Reliable" not in read_alpha(few)
 
 
+def test_perfect_agreement_on_mostly_one_score_is_not_called_reliable():
+    assert of([[1] * 28 + [3] * 2] * 2, "nominal").low < 0.2
+
+
 def test_one_odd_score_gives_zero_beside_high_raw_agreement():
     result = of([[3] * 10 + [1], [3] * 11])
     assert result.alpha == pytest.approx(0)

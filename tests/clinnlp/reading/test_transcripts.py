@@ -48,3 +48,15 @@ utterances = st.text(st.sampled_from("abcé ?.:;1😀"), min_size=1).map(str.str
 )
 def test_written_turns_read_back(turns):
     assert parse_turns(as_text(turns).splitlines()) == turns
+
+
+@pytest.mark.parametrize("doctor", ["Dr. van der Berg", "Arts (nefroloog)", "arts", "[00:01:05] Arts", "Spreker 1"])
+def test_labels_as_transcribers_write_them(doctor):
+    turns = parse_turns([f"{doctor}: Hoe gaat het?", "patiënt: Moe."])
+    assert [turn["text"] for turn in turns] == ["Hoe gaat het?", "Moe."]
+    assert doctor.endswith(turns[0]["speaker"])
+
+
+def test_a_long_stretch_above_the_first_speaker_is_not_dropped_as_a_title():
+    with pytest.raises(Refusal, match="above the first speaker"):
+        parse_turns(["Something was said."] * 20 + ["Arts: Dag."])
