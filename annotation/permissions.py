@@ -3,7 +3,6 @@
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 
 from annotation.models import Member, Study
 from clinnlp.accounts.access import Request, in_english
@@ -25,8 +24,9 @@ def studies_run_by(user: User) -> QuerySet[Study]:
 def study_run_by(user: User, slug: str) -> Study:
     if study := studies_run_by(user).filter(slug=slug).first():
         return study
-    get_object_or_404(Member, user=user, study__slug=slug, is_active=True)
-    raise PermissionDenied
+    if Member.objects.filter(user=user, study__slug=slug, is_active=True).exists():
+        raise PermissionDenied
+    raise Http404("You run no study of that name.")
 
 
 def as_researcher(request: Request, slug: str) -> Study:

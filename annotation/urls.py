@@ -33,6 +33,7 @@ study = [
     path("raters/add/", people.add_account, name="member-add"),
     path("raters/<int:pk>/renew/", people.renew, name="member-renew"),
     path("raters/<int:pk>/revoke/", people.revoke, name="member-revoke"),
+    path("raters/<int:pk>/withdraw/", people.withdraw, name="member-withdraw"),
     path("results/", results.results, name="results"),
     path("results/criteria/<int:pk>/", results.scatter, name="scatter"),
     path("results/comments/", results.comments, name="comments"),

@@ -81,7 +81,7 @@ class Clinnlp:
     def queue_items(self, path: Path) -> str:
         columns = {name: name for name in ("id", "text", "system", "case")}
         metrics = [f"metrics.m{n}" for n in range(5)]
-        return self.queue_import("items", path, **columns, metrics=metrics, dialogues="on", synthetic="on")
+        return self.queue_import("items", path, **columns, metrics=metrics, shape="dialogue", synthetic="on")
 
     def is_done(self, job_url: str) -> bool:
         job = self.admin.get(job_url.replace("/jobs/", "/api/v1/jobs/")).json()

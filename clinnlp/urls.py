@@ -8,6 +8,7 @@ from clinnlp.health import healthz
 from clinnlp.jobs.api import JobViewSet
 
 api = SimpleRouter()
+api.trailing_slash = "/?"  # a redirect to add the slash would turn a script's POST into a GET
 api.register("studies", StudyViewSet, basename="api-study")
 api.register("jobs", JobViewSet, basename="api-job")
 

@@ -22,6 +22,8 @@ REMEDY = (
 class LocalModel:
     def __init__(self, name: str) -> None:
         self.name = name
+        if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+            raise Refusal(f"There is no folder {name} on the machine that runs the model. Give its full path.")
         self.device, dtype = best_device()
         transformers.logging.set_verbosity_error()
         try:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import PurePath
 from typing import Any, TypedDict
 
@@ -12,11 +12,22 @@ from clinnlp.errors import Refusal
 from clinnlp.reading.numbers import parse_number
 from clinnlp.reading.tables import ID_NAMES, TEXT_NAMES, Row, Table, name_in
 from clinnlp.reading.text import File, check_text, quote, tidy
-from clinnlp.reading.transcripts import Turn, as_text, is_dialogue, parse_turns
+from clinnlp.reading.transcripts import (
+    Turn,
+    as_text,
+    find_labels,
+    is_dialogue,
+    parse_transcript,
+    parse_turns,
+    speaker_key,
+)
 
+# A column of that name holds a dialogue or, beside a column of text, its id.
+DIALOGUE_NAMES = ["dialogue", "dialoog", "gesprek"]
 ALIASES = {
-    "id": ID_NAMES,
-    "text": ["turns", "utterances", *TEXT_NAMES, "dialogue", "dialoog", "transcript", "output", "summary"],
+    "id": [*ID_NAMES, *DIALOGUE_NAMES],
+    "text": ["turns", "utterances", *TEXT_NAMES, *DIALOGUE_NAMES, "transcript", "output", "summary", "utterance"],
+    "speaker": ["speaker", "spreker"],
     "context": ["context", "source text", "input"],
     "system": ["system", "systeem", "model", "recipe"],
     "case": ["case", "casus", "case id"],
@@ -71,12 +82,11 @@ class NewItem:
         return len(self.text.split()) + sum(len(turn["text"].split()) for turn in self.turns)
 
 
-def guess_mapping(table: Table, *, dialogues_likely: bool) -> dict[str, Any]:
+def guess_mapping(table: Table) -> dict[str, Any]:
     mapping: dict[str, Any] = table.guess(ALIASES)
     rows = table.head
-    texts = [row[mapping["text"]] for row in rows[:50]] if mapping["text"] else []
-    structured = [_is_turn_list(text) for text in texts]
-    mapping["dialogues"] = bool(texts) and (all(structured) or (dialogues_likely and all(map(is_dialogue, texts))))
+    if mapping["id"] == mapping["text"]:
+        mapping["id"] = ""
     # A column of whole numbers is as likely an age or a patient number, so that takes a deliberate tick.
     fractional = [c for c in number_columns(table, mapping.values()) if any(FRACTION.search(row[c]) for row in rows)]
     mapping["metrics"] = [
@@ -90,20 +100,33 @@ def number_columns(table: Table, besides: Iterable[Any] = ()) -> list[str]:
     return [column for column in table.columns if column not in used and table.holds_numbers(column)]
 
 
+def holds_dialogues(table: Table, column: str, *, likely: bool) -> bool:
+    """A clinical note has labels too ("BP: 120"), so `Speaker: text` counts only where dialogues are likely."""
+    texts = [row[column] for row in table.head[:50] if row[column].strip()]
+    return bool(texts) and (all(map(_is_turn_list, texts)) or (likely and all(map(is_dialogue, texts))))
+
+
 def read_items(table: Table, mapping: dict[str, Any]) -> Iterator[NewItem]:
-    mark = table.decimal_mark(mapping["metrics"])
-    for position, (number, row) in enumerate(table.rows(), 1):
+    """An item per row; or, with a speaker column, per run of rows that share an id."""
+    mark, stem = table.decimal_mark(mapping["metrics"]), PurePath(table.file.name).stem[:180]
+    runs = groupby(table.rows(), lambda entry: tidy(entry[1][mapping["id"]]) if mapping["speaker"] else entry[0])
+    for position, (_, run) in enumerate(runs, 1):
+        (number, row), *_ = rows = list(run)
+        turns: list[Turn] = []
+        for line, cells in rows if mapping["speaker"] else []:
+            with table.blame(line):
+                turns.append({"speaker": name_in(cells, mapping["speaker"]), "text": cells[mapping["text"]]})
         with table.blame(number):
-            text = row[mapping["text"]]
+            if mapping["dialogues"] and not turns:
+                turns = _turns(row[mapping["text"]])
+            text = "" if turns else row[mapping["text"]]
             spans = row[mapping["spans"]] if mapping["spans"] else ""
-            if mapping["dialogues"] and spans.strip(" []"):
+            if turns and spans.strip(" []"):
                 raise Refusal("spans belong to plain text, not to a dialogue.")
             item = NewItem(
-                key=name_in(row, mapping["id"])
-                if mapping["id"]
-                else f"{PurePath(table.file.name).stem[:180]}-{position}",
-                text="" if mapping["dialogues"] else text,
-                turns=_turns(text) if mapping["dialogues"] else [],
+                key=name_in(row, mapping["id"]) if mapping["id"] else f"{stem}-{position}",
+                text=text,
+                turns=turns,
                 spans=checked_spans(_json_list(spans, "the spans"), text) if spans.strip() else [],
                 context=row[mapping["context"]] if mapping["context"] else "",
                 metrics=_metrics(row, mapping["metrics"], mark),
@@ -115,16 +138,32 @@ def read_items(table: Table, mapping: dict[str, Any]) -> Iterator[NewItem]:
         yield item
 
 
-def read_transcripts(files: Iterable[File], system: str = "") -> Iterator[NewItem]:
-    """A dialogue per file, named after the file."""
+def labels_in(files: Iterable[File]) -> dict[str, bool]:
+    """The labels in these transcripts, and whether each is likely to be a speaker in any."""
+    spellings: dict[str, str] = {}
+    labels: dict[str, bool] = {}
     for file in files:
-        lines = file.lines()
+        for label, likely in find_labels(_transcript_lines(file)).items():
+            spelled = spellings.setdefault(speaker_key(label), label)
+            labels[spelled] = labels.get(spelled) or likely
+    return labels
+
+
+def read_transcripts(files: Iterable[File], speakers: list[str], system: str = "") -> Iterator[NewItem]:
+    """A dialogue per file, named after the file. What stands above the first speaker is kept out of raters' sight."""
+    for file in files:
+        lines, key = _transcript_lines(file), tidy(PurePath(file.name).stem)[:200]
         try:
-            turns = parse_turns(check_text(lines.read(), "the text").splitlines())
-            item = NewItem(tidy(PurePath(file.name).stem)[:200], turns=turns, system=system, origin=file.name)
+            title, turns = parse_transcript(lines, speakers)
+            provenance = {"title": "\n".join(title)} if title else {}
+            item = NewItem(key, turns=turns, system=system, provenance=provenance, origin=file.name)
         except Refusal as refusal:
             raise file.refusal(str(refusal)) from None
         yield item
+
+
+def _transcript_lines(file: File) -> list[str]:
+    return check_text(file.lines().read(), f"{file.name}: the text").splitlines()
 
 
 def read_metrics(table: Table, mapping: dict[str, Any]) -> Iterator[tuple[int, str, dict[str, float]]]:

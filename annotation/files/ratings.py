@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from annotation.files import items
 from clinnlp.errors import Refusal
 from clinnlp.reading.numbers import MISSING, parse_number
-from clinnlp.reading.tables import ID_NAMES, Table, name_in
+from clinnlp.reading.tables import Table, name_in
 from clinnlp.reading.text import check_text, fold, quote, tidy
 
 ALIASES = {
-    "item": ["item", "item id", *ID_NAMES],
+    "item": ["item", "item id", *items.ALIASES["id"]],
     "rater": ["rater", "rater id", "annotator", "annotator id", "beoordelaar", "judge", "coder", "worker id"],
     "criterion": ["criterion", "criterium", "criteria", "dimension", "aspect", "question"],
     "score": ["score", "rating", "value", "waarde", "oordeel", "label"],
@@ -66,7 +66,7 @@ def guess_mapping(table: Table) -> dict[str, Any]:
 def check_mapping(table: Table, mapping: dict[str, Any]) -> None:
     needed = {"long": ["item", "rater", "score"], "raters": ["item"], "criteria": ["item", "rater"]}[mapping["layout"]]
     if absent := [meaning for meaning in needed if not mapping[meaning]]:
-        raise table.missing(f"for the {' or the '.join(absent)}")
+        raise table.missing(f"for the {' or the '.join(absent)} (name it “{absent[0]}”)")
     if mapping["layout"] != "long" and not mapping["columns"]:
         raise table.missing("of scores")
 

@@ -11,9 +11,11 @@ from annotation.files import items, ratings
 from annotation.importing.items import admissible, matched_metrics
 from annotation.importing.ratings import plan_ratings
 from annotation.models import Source, Study
+from clinnlp.errors import Refusal
 from clinnlp.forms import SyntheticField, described
 from clinnlp.jobs.models import Upload
 from clinnlp.reading.tables import Aliases, Table, is_table, open_table
+from clinnlp.reading.text import quote
 
 PREVIEW_ROWS = 6
 CONTENTS = [
@@ -98,44 +100,72 @@ class TableForm(MappingForm):
             if isinstance(field, ColumnField):
                 field.choices = [("", "(none)"), *_choices(self.table.columns)]
             elif isinstance(field, ColumnsField):
-                field.choices = _choices(self.tickable(guess))
+                field.choices = _choices(self.table.columns)
         return guess
 
     def guess(self, table: Table) -> dict[str, Any]:
         raise NotImplementedError
 
-    def tickable(self, guess: dict[str, Any]) -> list[str]:
-        return self.table.columns
+    def clean(self) -> None:
+        """A column that has been given a meaning is not also a rater or a metric, even if the guess ticked it."""
+        data = self.cleaned_data
+        meant = {data.get(name) for name, field in self.fields.items() if isinstance(field, ColumnField)}
+        for name, field in self.fields.items():
+            if isinstance(field, ColumnsField):
+                field.choices = _choices(column for column in self.table.columns if column not in meant)
+                data[name] = [column for column in data.get(name, []) if column not in meant]
 
 
 class TranscriptsForm(MappingForm):
     how = "“Speaker: text”"
+    speakers = ColumnsField(
+        help_text="A line with any other label stays part of the turn before it.",
+        error_messages={"required": "Tick the speakers. Their lines must start like “Arts: Goedemorgen”."},
+    )
     system = forms.CharField(max_length=200, required=False, help_text="What made these. Raters never see it.")
     synthetic = SyntheticField()
 
+    def prepare(self) -> dict[str, Any]:
+        labels = items.labels_in(map(Upload.read, self.uploads))
+        likely = [label for label in labels if labels[label]]
+        self.fields["speakers"].choices = _choices([*likely, *[label for label in labels if not labels[label]][:100]])  # type: ignore[attr-defined]
+        return {"speakers": likely}
+
     def preview(self) -> Preview:
-        read = items.read_transcripts(map(Upload.read, self.uploads), self.cleaned_data["system"])
+        data = self.cleaned_data
+        read = items.read_transcripts(map(Upload.read, self.uploads), data["speakers"], data["system"])
         return _item_preview(admissible(self.study, read))
 
 
 class ItemsForm(TableForm):
     text = ColumnField("Text or turns", required=True)
     id = ColumnField("Item id", "Without one, rows are numbered.")
+    speaker = ColumnField("Speaker", "For a table with a row per turn.")
     context = ColumnField("Context", "Raters see it above the text.")
     system = ColumnField("System", "Raters never see it.")
     case = ColumnField("Case", "Shared by items made from one input.")
     language = ColumnField("Language code")
     spans = ColumnField("Expansions", "Spans as clinnlp expand writes them.")
-    dialogues = forms.BooleanField(label="The text is a dialogue, with speakers", required=False)
+    shape = forms.ChoiceField(
+        label="Show it as",
+        choices=[("", "What it looks like"), ("dialogue", "A dialogue"), ("text", "Plain text")],
+        required=False,
+    )
     metrics = ColumnsField(label="Automatic metrics", required=False)
     synthetic = SyntheticField()
 
     def guess(self, table: Table) -> dict[str, Any]:
-        grading = any(criterion.per_span for criterion in self.study.current_criteria)
-        return items.guess_mapping(table, dialogues_likely=not grading)
+        return items.guess_mapping(table)
 
-    def tickable(self, guess: dict[str, Any]) -> list[str]:
-        return [column for column in self.table.columns if column not in guess.values()]
+    def clean(self) -> None:
+        super().clean()
+        data = self.cleaned_data
+        if data.get("speaker") and not data.get("id"):
+            self.add_error("id", "Choose the column that says which dialogue a turn belongs to.")
+        if not self.errors:
+            likely = not any(criterion.per_span for criterion in self.study.current_criteria)
+            looks_so = not data["shape"] and items.holds_dialogues(self.table, data["text"], likely=likely)
+            data["dialogues"] = data["shape"] == "dialogue" or looks_so
 
     def preview(self) -> Preview:
         return _item_preview(admissible(self.study, items.read_items(self.table.sample(), self.cleaned_data)))
@@ -143,13 +173,15 @@ class ItemsForm(TableForm):
 
 class MetricsForm(TableForm):
     id = ColumnField("Item id", required=True)
-    metrics = ColumnsField(label="Automatic metrics", error_messages={"required": "Tick at least one column."})
+    metrics = ColumnsField(label="Automatic metrics", required=False)
 
     def guess(self, table: Table) -> dict[str, Any]:
         known = table.guess(items.ALIASES)
         return {"id": known["id"], "metrics": items.number_columns(table, besides=known.values())}
 
     def preview(self) -> Preview:
+        if not self.cleaned_data["metrics"]:
+            raise Refusal("Tick at least one column of metrics.")
         found = list(matched_metrics(self.study, self.table.sample(), self.cleaned_data))[:PREVIEW_ROWS]
         names = [column.removeprefix(items.METRIC_PREFIX) for column in self.cleaned_data["metrics"]]
         return Preview(["Item", *names], [[key, *(values.get(name, "") for name in names)] for key, _, values in found])
@@ -189,6 +221,8 @@ class RatingsForm(TableForm):
             self.add_error("criterion_name", "Name the criterion." + f" The rubric has: {names}." * bool(names))
         for name in unused:
             self.fields[name].widget = self.fields[name].hidden_widget()
+            data[name] = ""
+        super().clean()
 
     def preview(self) -> Preview:
         data = self.cleaned_data
@@ -217,16 +251,21 @@ def _choices(columns: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def _item_preview(checked: Iterable[items.NewItem]) -> Preview:
-    rows, speakers, monologues = [], {}, []
+    rows, speakers, monologues, titles = [], {}, [], []
     for item in checked:
         own = dict.fromkeys(turn["speaker"] for turn in item.turns)
         speakers.update(own)
         monologues += [item.key] * (len(own) == 1)
+        titles += [f"{quote(item.provenance['title'])} in {item.key}"] if item.provenance else []
         shape = f"{len(item.turns)} turns" if item.turns else f"Text, {len(item.spans)} expansions"
         rows.append([item.key, item.content[:140], shape, item.system, len(item.metrics)])
     notes = [
         f"{title}: {', '.join(list(names)[:20])}{', …' if len(names) > 20 else '.'}"
-        for title, names in (("Speakers", speakers), ("Only one speaker was found in", monologues))
+        for title, names in (
+            ("Speakers", speakers),
+            ("Only one speaker was found in", monologues),
+            ("Taken for a title, and not shown to raters", titles),
+        )
         if names
     ]
     return Preview(["Item", "Starts with", "Read as", "System", "Metrics"], rows[:PREVIEW_ROWS], " ".join(notes))

@@ -18,13 +18,11 @@ def item_ids(study: Study) -> dict[str, int]:
 def admissible(study: Study, items: Iterable[NewItem]) -> Iterator[NewItem]:
     """The items, for as long as the study can take them."""
     present, seen = item_ids(study), set()
-    criteria = study.current_criteria
-    only_spans = criteria and all(criterion.per_span for criterion in criteria)
     for item in items:
         if item.key in present or item.key in seen:
             where = "is already in this study" if item.key in present else "occurs twice"
             raise Refusal(f"{item.origin}: the id {quote(item.key)} {where}.")
-        if item.turns and only_spans:
+        if item.turns and not study.takes_dialogues:
             raise Refusal(f"{item.origin}: this is a dialogue, and the study's rubric asks only about expansions.")
         seen.add(item.key)
         if len(present) + len(seen) > MAX_ITEMS:

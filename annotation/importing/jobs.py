@@ -60,7 +60,7 @@ def run_import(run: Run) -> None:
     elif "text" in mapping:
         stage_items(staging, items.read_items(open_table(uploads[0].read(), items.ALIASES), mapping))
     else:
-        stage_items(staging, items.read_transcripts(map(Upload.read, uploads), mapping["system"]))
+        stage_items(staging, items.read_transcripts(map(Upload.read, uploads), mapping["speakers"], mapping["system"]))
 
     with staging.publishing() as study:
         if plan:

@@ -54,6 +54,10 @@ class Study(models.Model):
     def current_criteria(self) -> tuple["Criterion", ...]:
         return criteria_of(self.rubric_id)
 
+    @property
+    def takes_dialogues(self) -> bool:
+        return not self.current_criteria or not all(criterion.per_span for criterion in self.current_criteria)
+
     def locked(self) -> "Study":
         """This study afresh, held until the transaction ends. Whatever changes its queue or design takes this lock."""
         return Study.objects.select_for_update(no_key=True).get(pk=self.pk)

@@ -81,17 +81,17 @@ def answers(request: Request, slug: str) -> HttpResponse:
     member = as_rater(request, slug)
     finished = member.assignments.finished().select_related("item").order_by("-position")
     page = Paginator(finished, 50).get_page(request.GET.get("page"))
-    # Once the study has closed, raters have no more need of its texts.
     rows = [
         {
             "pk": own.pk,
             "position": own.position,
             "skipped": own.state == Assignment.State.SKIPPED,
-            "opening": Truncator(own.item.text or as_text(own.item.turns[:3])).chars(110) * member.study.is_open,
+            "opening": Truncator(own.item.text or as_text(own.item.turns[:3])).chars(110),
         }
         for own in page
     ]
-    return render(request, "rating/answers.html", {"study": member.study, "page": page, "rows": rows})
+    context = {"study": member.study, "page": page, "rows": rows, "rated": finished.filter(skip_reason="").count()}
+    return render(request, "rating/answers.html", context)
 
 
 def _page(request: Request, member: Member, offer: Offer) -> HttpResponse:

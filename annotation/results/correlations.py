@@ -17,12 +17,16 @@ class Cell:
     pooled: Estimate
     # Only where the study has several systems.
     within: Estimate | None
-    # Whether the metric is missing for some of the scored items.
-    has_gaps: bool
+    scored: int
 
     @property
     def lead(self) -> Estimate:
         return self.within if self.within and self.within.value is not None else self.pooled
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether it rests on fewer items than have a score: the metric is missing, or constant within a system."""
+        return self.lead.n < self.scored
 
     @property
     def chance(self) -> float | None:
@@ -62,9 +66,7 @@ def cell(scores: Scores, criterion: Criterion, metric: np.ndarray, means: np.nda
     items = scores.items
     cases = items.cases if intervals else None
     within = spearman(metric, means, systems=items.systems, cases=cases) if len(items.system_names) > 1 else None
-    return Cell(
-        criterion, spearman(metric, means, cases=cases), within, bool((np.isnan(metric) & ~np.isnan(means)).any())
-    )
+    return Cell(criterion, spearman(metric, means, cases=cases), within, int((~np.isnan(means)).sum()))
 
 
 def grid(scores: Scores, summaries: list[Summary]) -> Grid | None:

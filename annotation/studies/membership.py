@@ -89,3 +89,10 @@ def give_consent(*, member: Member, version: int, may_publish: bool, **profile: 
             consent_version=version, consented_at=timezone.now(), may_publish=may_publish, **profile
         )
         record(member.user, "consent.accept", member.study.slug, version=version, may_publish=may_publish)
+
+
+@transaction.atomic
+def withdraw_from_publication(*, actor: User, member: Member) -> None:
+    """At the rater's request, since their link stops working when the study closes. Only they can agree again."""
+    Member.objects.filter(pk=member.pk).update(may_publish=False)
+    record(actor, "consent.withdraw", member.study.slug, member=member.pk)

@@ -77,6 +77,15 @@ def revoke(request: Request, slug: str, pk: int) -> HttpResponse:
     return redirect("raters", slug)
 
 
+@signed_in
+@require_POST
+def withdraw(request: Request, slug: str, pk: int) -> HttpResponse:
+    member = get_object_or_404(as_researcher(request, slug).members, pk=pk, origin=Member.Origin.LIVE)
+    membership.withdraw_from_publication(actor=request.user, member=member)
+    messages.success(request, f"From now on, exports leave out the answers of {member.name}.")
+    return redirect("raters", slug)
+
+
 def _show_links(request: Request, study: Study, links: list[tuple[str, str]]) -> HttpResponse:
     urls = [(name, absolute_url(request, path)) for name, path in links]
     is_local = not urls[0][1].startswith("https://")

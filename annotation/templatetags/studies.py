@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import template
-from django.db.models import QuerySet
 
 from annotation.models import Criterion, Item, Span, Study
 from annotation.models.studies import localized
@@ -71,8 +70,10 @@ def turns_at(item: Item, indices: list[int]) -> list[tuple[int, Any]]:
 
 
 @register.simple_tag
-def studies_of(user: User) -> QuerySet[Study]:
-    return studies_run_by(user).exclude(state=Study.State.CLOSED)
+def studies_for(user: User, template: str) -> list[Study]:
+    """The user's studies that can take items of this kind: a rubric about expansions alone has no use for dialogues."""
+    studies = studies_run_by(user).exclude(state=Study.State.CLOSED)
+    return [study for study in studies if template != "dialogue" or study.takes_dialogues]
 
 
 @register.inclusion_tag("rating/material.html")

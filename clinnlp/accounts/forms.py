@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.forms import AuthenticationForm, UsernameField
 from django.utils.translation import gettext_lazy as _
 
 from clinnlp.accounts import actions
@@ -15,6 +15,7 @@ ROLES_HELP = (
 
 
 class SignInForm(AuthenticationForm):
+    username = UsernameField(label=_("User name"), widget=forms.TextInput({"autofocus": True}))
     error_messages = {
         **AuthenticationForm.error_messages,
         "invalid_login": _("That user name and password don't match."),

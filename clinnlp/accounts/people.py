@@ -18,7 +18,8 @@ def people(request: Request) -> HttpResponse:
     form = NewPersonForm(request.POST or None, initial={"role": User.Role.RESEARCHER})
     if form.is_valid():
         return _show_link(request, actions.create_account(actor=request.user, **form.cleaned_data))
-    page = Paginator(User.objects.order_by("is_guest", "name", "pk"), 100).get_page(request.GET.get("page"))
+    everyone = User.objects.order_by("is_guest", "name", "pk").prefetch_related("memberships__study")
+    page = Paginator(everyone, 100).get_page(request.GET.get("page"))
     return render(request, "accounts/people.html", {"form": form, "page": page})
 
 

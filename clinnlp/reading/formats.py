@@ -70,7 +70,7 @@ def _sheets(file: File) -> dict[str, Reading]:
             io.BytesIO(file.data), read_only=True, data_only=True
         )
     except Exception:  # openpyxl lets the errors of zipfile, its XML parser and its own models through
-        raise file.refusal("this is not an XLSX workbook, or it is damaged.") from None
+        raise file.refusal("this is not an XLSX workbook, or it is damaged. Save a Word document as .txt.") from None
     if not book:
         raise file.refusal(f"the workbook unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB. Save it as CSV.")
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]

@@ -16,7 +16,7 @@ from clinnlp.reading.text import File, check_text, fold, quote, tidy
 Aliases = Mapping[str, Sequence[str]]
 Row = dict[str, str]
 
-ID_NAMES = ["id", "item", "item id", "dialogue id", "snippet id", "input id", "note id", "unit", "key"]
+ID_NAMES = ["id", "item", "item id", "dialogue id", "snippet id", "input id", "note id", "unit", "key", "nr", "nummer"]
 TEXT_NAMES = ["text", "tekst", "snippet", "note", "raw input"]
 
 HEAD_ROWS = 30
@@ -116,7 +116,7 @@ def name_in(row: Row, column: str, *, required: bool = True) -> str:
     """An id or a name from a cell; "" for a column that isn't mapped."""
     name = tidy(row[column]) if column else ""
     if required and not name:
-        raise Refusal(f"the column {quote(column)} is empty.")
+        raise Refusal(f"the column {quote(column)} is empty. Fill it in on every row, without merged cells.")
     return check_text(name, f"the column {quote(column)}", MAX_NAME_CHARACTERS)
 
 
@@ -145,5 +145,7 @@ def _column_names(file: File, header: list[str], number: int) -> list[str]:
     for name, count in Counter(names).items():
         check_text(name, f"{file.name}: the column name {quote(name)}", MAX_NAME_CHARACTERS)
         if count > 1:
-            raise file.refusal(f"two columns are named {quote(name)}.", number)
+            raise file.refusal(
+                f"two columns are named {quote(name)}. Use one header row, with a name per column.", number
+            )
     return names

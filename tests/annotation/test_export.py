@@ -129,10 +129,13 @@ def test_exported_grades_give_the_dashboards_alpha(researcher, tmp_path):
     )
 
 
-def test_a_folder_with_other_files_is_not_written_into(study, tmp_path):
+def test_a_folder_with_other_files_is_not_written_into(study, grading, tmp_path):
     (tmp_path / "items.csv").write_text("mine")
     with pytest.raises(CommandError, match="holds other files"):
         export(study, tmp_path)
+    export(grading, tmp_path / "other")
+    with pytest.raises(CommandError, match="holds other files"):
+        export(study, tmp_path / "other")
 
 
 def test_the_page_exports_in_a_job_and_every_download_checks_the_object(study, grading, admin, researcher):
@@ -163,3 +166,11 @@ def test_what_an_interrupted_export_left_is_removed(study, admin, settings):
     left.write_text("Patient text")
     assert run_queued().state == "done"
     assert not left.exists()
+
+
+def test_a_researcher_can_withdraw_a_rater_from_publication(study, researcher, tmp_path):
+    rater = Rater(study)
+    rater.rate_all()
+    client_of(researcher).post(f"{rater.home}raters/{rater.member.pk}/withdraw/")
+    export(study, tmp_path)
+    assert rows(tmp_path, "answers") == []

@@ -258,3 +258,33 @@ def test_a_study_can_be_deleted_until_someone_has_rated_in_it(client, study, gra
     assert "The study is deleted" in text_of(client.post(f"/studies/{grading.slug}/delete/", follow=True))
     assert "multiple sclerosis" not in str(everything())
     assert Answer.objects.count() == 15
+
+
+def test_only_those_who_take_turns_are_suggested_as_speakers(client, draft):
+    text = "Datum: 12-03\nArts: Uw uitslag.\nKreatinine: 180\nPatiënt: O.\nArts: Ja.\nPatient: Tja.\nDochter: En nu?\n"
+    preview = upload(client, draft, "items", {"a.txt": text})
+    assert preview.context["form"].data["speakers"] == ["Arts", "Patiënt"]
+    assert "not shown to raters: “Datum: 12-03”" in text_of(preview)
+    confirm(client, preview, speakers=["Arts", "Patiënt", "Dochter"])
+    run_queued()
+    turns = draft.items.get().turns
+    assert [turn["speaker"] for turn in turns] == ["Arts", "Patiënt", "Arts", "Patiënt", "Dochter"]
+    assert turns[0]["text"] == "Uw uitslag. Kreatinine: 180"
+
+
+def test_a_row_per_turn_makes_dialogues(client, draft):
+    rows = "Gesprek;Spreker;Tekst\n1;Arts;Dag.\n1;Patiënt;Hallo.\n2;Arts;Ja?\n"
+    assert import_files(client, draft, "items", {"a.csv": rows}) == ""
+    assert {item.key: len(item.turns) for item in draft.items.all()} == {"1": 2, "2": 1}
+
+
+def test_dialogues_are_recognised_in_a_column_that_was_mapped_by_hand(client, draft):
+    assert import_files(client, draft, "items", {"a.csv": 'id,Inhoud\n1,"A: Dag\nP: Hoi"\n'}, text="Inhoud") == ""
+    assert len(draft.items.get().turns) == 2
+
+
+def test_the_column_chosen_as_the_id_is_not_also_a_rater(client, researcher):
+    study = new_study(researcher, items=[dialogue(number, key=str(number)) for number in (1, 2)])
+    files = {"r.csv": "Volgorde;Criterium;Ann;Bo\n1;Fluency;4;4\n2;Fluency;5;5\n"}
+    assert import_files(client, study, "ratings", files, item="Volgorde") == ""
+    assert {rater for _, rater, _, _ in scores()} == {"Ann", "Bo"}

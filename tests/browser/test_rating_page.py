@@ -3,6 +3,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from annotation.models import Answer, Assignment, Span
+from annotation.rubrics.actions import save_rubric
 from clinnlp.accounts.actions import issue_link
 from tests.browser.conftest import DESKTOP, PHONE
 from tests.cast import Rater, dialogue, grading_study, new_study, snippet
@@ -234,3 +235,24 @@ def test_markup_in_users_text_stays_text(rating, server, visit, researcher, temp
     for path in ("", "items/", f"items/{study.items.get().pk}/", "results/", "results/comments/"):
         page.goto(f"{server.url}/studies/{study.slug}/{path}")
         assert_inert(page)
+
+
+def test_scores_survive_an_immediate_reload_and_steady_typing_is_saved(rating, study):
+    page = rating(study)
+    page.keyboard.type("123")
+    page.reload()
+    assert chosen(page) == "123"
+    page.keyboard.press("c")
+    page.keyboard.type("a long comment, typed without a pause", delay=60)
+    assert Assignment.objects.get().draft["comment"].startswith("a long")
+
+
+def test_ten_is_typed_as_two_digits(rating, study, researcher):
+    levels = [{"value": value, "label": {"en": "Level"}, "anchor": {"en": "Anchor"}} for value in range(11)]
+    definitions = [criterion.definition | {"levels": levels} for criterion in study.current_criteria]
+    save_rubric(actor=researcher, study=study, definitions=definitions)
+    page = rating(study)
+    assert page.locator("legend").first.bounding_box()["height"] < 30
+    page.keyboard.type("1017x1\n")
+    expect_item(page, 2)
+    assert stored() == [10, 1, 7, None, 1]

@@ -156,12 +156,12 @@ def test_importing_with_a_mapping_that_updates_its_preview(people):
     researcher.get_by_label("Title").fill("Imported")
     press(researcher, "Create study")
     follow(researcher, "Import items")
-    file = {"name": "a.csv", "mimeType": "text/csv", "buffer": "nr;verslag\n007;Patiënt is moe\n".encode("cp1252")}
+    file = {"name": "a.csv", "mimeType": "text/csv", "buffer": "code;verslag\n007;Patiënt is moe\n".encode("cp1252")}
     researcher.get_by_label("File", exact=True).set_input_files(file)
     press(researcher, "Preview")
     researcher.get_by_label("Text or turns").select_option("verslag")
     expect(researcher.get_by_role("cell", name="Patiënt is moe")).to_be_visible()
-    researcher.get_by_label("Item id").select_option("nr")
+    researcher.get_by_label("Item id").select_option("code")
     expect(researcher.get_by_role("cell", name="007")).to_be_visible()
     press(researcher, "Import")
     follow(researcher, "Go to the study")

@@ -65,6 +65,7 @@ ROUTES = {
     "member-add": (ITS_RESEARCHER, "post", "study"),
     "member-renew": (ITS_RESEARCHER, "post", "study member"),
     "member-revoke": (ITS_RESEARCHER, "post", "study member"),
+    "member-withdraw": (ITS_RESEARCHER, "post", "study member"),
     "results": (ITS_RESEARCHER, "get", "study"),
     "scatter": (ITS_RESEARCHER, "get", "study criterion"),
     "comments": (ITS_RESEARCHER, "get", "study"),

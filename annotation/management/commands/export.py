@@ -1,5 +1,6 @@
 """`clinnlp export`: a study's data set, into a folder."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from clinnlp.errors import Refusal
 class Command(command.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", help="the name in the study's address, like demo-dialogues")
-        parser.add_argument("folder", type=Path, help="new, empty, or holding an earlier export")
+        parser.add_argument("folder", type=Path, help="new, empty, or holding an earlier export of this study")
         parser.add_argument("--ratings", choices=["real", "simulated"], help="default: real, unless there are none")
         parser.add_argument("--cleared", action="store_true", help="you have checked that texts and comments may leave")
 
@@ -25,8 +26,16 @@ class Command(command.Command):
             names = ", ".join(Study.objects.values_list("slug", flat=True)[:20]) or "none yet"
             raise Refusal(f"There is no study “{study}”. Studies: {names}.")
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if any(folder.iterdir()) and not (folder / "datapackage.json").exists():
+        if any(folder.iterdir()) and _exported_in(folder) != found.slug:
             raise Refusal(f"{folder} holds other files, which an export might overwrite. Choose an empty folder.")
         summary = export_study(actor=None, study=found, folder=folder, ratings=ratings, cleared=cleared)
         wrote = f"Wrote {summary['rows']['items']:,} items and {summary['rows']['answers']:,} answers to {folder}."
         self.report(summary, "\n".join([wrote, *summary["notes"]]))
+
+
+def _exported_in(folder: Path) -> str | None:
+    """The name of the study whose export this folder holds."""
+    try:
+        return json.loads((folder / "datapackage.json").read_bytes())["name"]
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None

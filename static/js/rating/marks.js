@@ -15,6 +15,7 @@ export const isMarking = () => $("#task").classList.contains("marking");
 export function setMarking(on) {
   $("#task").classList.toggle("marking", on);
   $("[data-action=mark]").setAttribute("aria-pressed", on);
+  $(".handle").setAttribute("aria-expanded", !on); // on a phone, make room for the text
   anchor = cursor = 0;
   if (on) $("[data-action=mark]").focus({ preventScroll: true });
   paint();

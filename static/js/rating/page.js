@@ -24,12 +24,23 @@ function choose(radio) {
   radio.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
+const SECOND_DIGIT_MS = 700;
+let begun = null;
+
+/** Where "1" may be the start of "10", the question waits a moment for a second digit. */
 function score(key) {
-  const radios = current() ? $$("[type=radio]", current()) : [];
-  const radio = radios.find((r) => r.value === key) ?? radios.find((r) => key === "0" && r.value === "10");
-  if (!radio) return;
-  choose(radio);
-  step(1);
+  const radiosNow = () => (current() ? $$("[type=radio]", current()) : []);
+  const first = begun?.question === current() ? begun.key : "";
+  clearTimeout(begun?.timer);
+  begun = null;
+  const whole = first && radiosNow().find((r) => r.value === first + key);
+  if (first && !whole) step(1);
+  const radio = whole || radiosNow().find((r) => r.value === key);
+  if (radio) choose(radio);
+  if (!whole && radiosNow().some((r) => r.value.length === 2 && r.value[0] === key)) {
+    const question = current();
+    begun = { key, question, timer: setTimeout(() => ((begun = null), radio && question === current() && step(1)), SECOND_DIGIT_MS) };
+  } else if (radio) step(1);
 }
 
 function slide(direction) {
@@ -111,7 +122,7 @@ document.addEventListener("mouseover", ({ target }) => {
   if (label) explain(label.closest(".question"), label.control);
 });
 document.addEventListener("mouseout", ({ target }) => target.closest(".levels") && explain(target.closest(".question")));
-document.addEventListener("input", () => (refresh(), saving.edited()));
+document.addEventListener("input", (event) => (refresh(), saving.edited(event instanceof InputEvent)));
 $("#skip").addEventListener("close", ({ target }) => (target.returnValue ? saving.skip(target.returnValue) : resume()));
 $("#guide").addEventListener("close", resume);
 

@@ -5,28 +5,35 @@ import { $, $$, complain, firstMissing, go, phrase } from "./questions.js";
 
 const DRAFT_DELAY_MS = 500;
 const IDLE_AFTER_MS = 120_000;
+const KEEPALIVE_BYTES = 30_000; // browsers allow 64 kB of requests that outlive the page
 const RESCUE = "clinnlp-unsaved";
 
 const form = () => $("#task");
 const address = () => form().getAttribute("hx-post");
 // Read each time: signing in again in another tab changes the token.
 const token = () => ({ "X-CSRFToken": document.cookie.match(/clinnlp_csrf=([^;]+)/)?.[1] ?? "" });
-let timer, skipReason, lastActivity, activeMs, edits, savedEdits;
+let timer, skipReason, lastActivity, activeMs, edits, savedEdits, lastTyped;
 
 export const isBusy = () => form().classList.contains("htmx-request");
 
 export function reset() {
-  clearTimeout(timer);
+  stopTimer();
+  lastTyped = 0;
   [lastActivity, activeMs, edits, savedEdits] = [performance.now(), form().seconds.value * 1000, 0, 0];
   restore();
 }
 
-export function edited() {
+export function edited(typed = false) {
   edits += 1;
+  if (typed) lastTyped = edits;
   complain("");
   $("#saved").textContent = "";
+  timer ??= setTimeout(saveDraft, DRAFT_DELAY_MS); // not put off by further edits, so steady typing is saved too
+}
+
+function stopTimer() {
   clearTimeout(timer);
-  timer = setTimeout(saveDraft, DRAFT_DELAY_MS);
+  timer = null;
 }
 
 export function skip(reason) {
@@ -42,11 +49,11 @@ function noteActivity() {
 }
 
 async function saveDraft() {
-  clearTimeout(timer);
+  stopTimer();
   const [sent, upTo] = [form(), edits];
   if (edits === savedEdits || sent.revision.value !== "0" || isBusy()) return;
   const request = { method: "POST", headers: { ...token(), "HX-Request": "true" }, body: new URLSearchParams(new FormData(sent)) };
-  const reply = await fetch(`${address()}draft/`, { ...request, keepalive: document.hidden }).catch(() => null);
+  const reply = await fetch(`${address()}draft/`, { ...request, keepalive: String(request.body).length < KEEPALIVE_BYTES }).catch(() => null);
   if (sent !== form()) return;
   if (!reply?.ok) return failed(reply?.status, await reply?.text());
   savedEdits = Math.max(savedEdits, upTo);
@@ -57,7 +64,11 @@ async function saveDraft() {
 
 function failed(status, text) {
   complain(status === 422 ? text : phrase({ 401: "signedOut", 403: "signedOut", 404: "gone" }[status] ?? "offline"));
-  // Scores and offsets survive a reload. Typed text doesn't: it may be clinical, and stays out of browser storage.
+  rescue();
+}
+
+/** Scores and offsets survive a reload. Typed text doesn't: it may be clinical, and stays out of browser storage. */
+function rescue() {
   const chosen = $$(":checked", form()).map((input) => [input.name, input.value]);
   const marks = $$("#cards [name=mark]").map((input) => input.value);
   sessionStorage.setItem(RESCUE, JSON.stringify({ address: address(), revision: form().revision.value, chosen, marks }));
@@ -83,7 +94,7 @@ document.addEventListener("htmx:configRequest", (event) => {
     complain(phrase("incomplete"));
     return go(missing);
   }
-  clearTimeout(timer);
+  stopTimer();
   Object.assign(event.detail.headers, token());
   if (reason) event.detail.parameters.skip = reason;
 });
@@ -103,6 +114,10 @@ document.addEventListener("visibilitychange", () => {
 });
 addEventListener("online", saveDraft);
 addEventListener("beforeunload", (event) => {
-  const draftWillFollow = form().revision.value === "0" && !sessionStorage.getItem(RESCUE);
-  if (edits > savedEdits && !draftWillFollow) event.preventDefault();
+  if (edits === savedEdits) return;
+  const isCorrection = form().revision.value !== "0";
+  if (isCorrection || lastTyped > savedEdits) event.preventDefault();
+  if (isCorrection) return;
+  rescue();
+  saveDraft();
 });

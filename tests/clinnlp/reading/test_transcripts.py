@@ -8,9 +8,8 @@ from clinnlp.reading.transcripts import as_text, is_dialogue, parse_turns
 pytestmark = pytest.mark.standalone
 
 
-def test_titles_wrapped_lines_and_slips_of_the_keyboard():
+def test_wrapped_lines_and_slips_of_the_keyboard():
     lines = [
-        "Consult 12",
         "",
         "Arts: Kom maar",
         "om 10:30 terug.",
@@ -60,3 +59,5 @@ def test_labels_as_transcribers_write_them(doctor):
 def test_a_long_stretch_above_the_first_speaker_is_not_dropped_as_a_title():
     with pytest.raises(Refusal, match="above the first speaker"):
         parse_turns(["Something was said."] * 20 + ["Arts: Dag."])
+    with pytest.raises(Refusal, match="starts without a speaker"):
+        parse_turns(["Goedemorgen.", "Arts: Dag."])
