@@ -12,7 +12,7 @@ const form = () => $("#task");
 const address = () => form().getAttribute("hx-post");
 // Read each time: signing in again in another tab changes the token.
 const token = () => ({ "X-CSRFToken": document.cookie.match(/clinnlp_csrf=([^;]+)/)?.[1] ?? "" });
-let timer, skipReason, lastActivity, activeMs, edits, savedEdits, lastTyped;
+let timer, skipReason, lastActivity, activeMs, edits, savedEdits, lastTyped, isLeaving;
 
 export const isBusy = () => form().classList.contains("htmx-request");
 
@@ -25,6 +25,7 @@ export function reset() {
 
 export function edited(typed = false) {
   edits += 1;
+  isLeaving = false;
   if (typed) lastTyped = edits;
   complain("");
   $("#saved").textContent = "";
@@ -58,7 +59,7 @@ async function saveDraft() {
   if (!reply?.ok) return failed(reply?.status, await reply?.text());
   savedEdits = Math.max(savedEdits, upTo);
   if (savedEdits < edits) return;
-  sessionStorage.removeItem(RESCUE);
+  if (!isLeaving) sessionStorage.removeItem(RESCUE); // the next page may have been drawn before this draft arrived
   $("#saved").textContent = phrase("saved");
 }
 
@@ -118,6 +119,7 @@ addEventListener("beforeunload", (event) => {
   const isCorrection = form().revision.value !== "0";
   if (isCorrection || lastTyped > savedEdits) event.preventDefault();
   if (isCorrection) return;
+  isLeaving = true;
   rescue();
   saveDraft();
 });
