@@ -1,8 +1,13 @@
 """The Celery application. It only delivers job ids: clinnlp.jobs keeps state, retries and results."""
 
+from contextlib import suppress
+from functools import cache
+
 from celery import Celery
 from django.conf import settings
+from kombu import Queue
 from kombu.transport import sqlalchemy
+from sqlalchemy.exc import DatabaseError
 
 # The SQLite transport hands its options to create_engine, so this can't be given as one.
 sqlalchemy.Transport.polling_interval = 0.2
@@ -23,3 +28,12 @@ app.conf.update(
 )
 if settings.CELERY_BROKER_URL.startswith("redis"):
     app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 2}
+
+
+@cache
+def prepare_queue(name: str) -> None:
+    """Processes that start together race to create the SQLite broker's tables and queue. A loser just looks again."""
+    for _ in range(5 if settings.CELERY_BROKER_URL.startswith("sqla") else 0):
+        with suppress(DatabaseError), app.connection() as connection:
+            Queue(name).declare(channel=connection.default_channel)
+            return

@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -62,12 +64,15 @@ def stop(job: Job, outcome: str, error: str = "", **condition: Any) -> bool:
 
 
 def deliver(job: Job) -> None:
-    from clinnlp.celery import app  # slow to import, and most commands queue nothing
+    from clinnlp.celery import app, prepare_queue  # slow to import, and most commands queue nothing
 
     try:
+        prepare_queue(job.spec.queue)
         app.send_task("clinnlp.run_job", args=[job.pk], queue=job.spec.queue)
     except Exception as error:  # each transport raises its own
         log.warning("The broker did not take job %s (%s); it will be sent again.", job.pk, type(error).__name__)
+        overdue = timezone.now() - timedelta(seconds=settings.JOB_STALE_SECONDS)  # so that the next sweep does
+        Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(seen_at=overdue)
 
 
 def _clean_up(job: Job) -> None:

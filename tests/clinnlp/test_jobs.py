@@ -1,5 +1,4 @@
 import logging
-import sys
 from datetime import timedelta
 
 import pytest
@@ -100,10 +99,12 @@ def test_the_id_is_sent_only_after_the_commit(researcher, job, sent, django_capt
     assert sent == [second.pk]
 
 
-def test_a_broker_that_is_down_loses_no_job(job, monkeypatch):
-    monkeypatch.setattr(app, "send_task", lambda *args, **options: sys.modules["no broker"])
-    actions.deliver(job)
-    assert state(job)[0] == "queued"
+def test_a_job_that_the_broker_did_not_take_is_sent_at_the_next_sweep(job, sent, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(app, "send_task", lambda *args, **options: raising(ConnectionError())())
+        actions.deliver(job)
+    sweeper.sweep()
+    assert (state(job)[0], sent) == ("queued", [job.pk])
 
 
 def test_the_sweeper_sends_a_lost_message_again_but_not_a_fresh_one(job, sent):

@@ -5,15 +5,12 @@ import os
 import socket
 import sys
 import threading
-from contextlib import suppress
 from typing import Any
 
 from django.core.management import CommandParser
-from kombu import Queue
-from sqlalchemy.exc import OperationalError
 
 from clinnlp import command
-from clinnlp.celery import app
+from clinnlp.celery import app, prepare_queue
 from clinnlp.jobs import runner
 from clinnlp.jobs.kinds import DEFAULT_QUEUE, GPU_QUEUE
 
@@ -34,19 +31,11 @@ class Command(command.Command):
         if hasattr(os, "nice"):
             os.nice(5)  # on a laptop, raters come first
         os.environ["CELERY_SKIP_CHECKS"] = "1"
-        _create_broker_tables(queue)
+        prepare_queue(queue)
         # The solo pool: CUDA can't start after a fork, and a loaded model stays loaded between jobs.
         name = f"{queue}-{os.getpid()}@{socket.gethostname()}"
         quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         app.worker_main(["--quiet", "worker", "--pool=solo", f"--queues={queue}", f"--hostname={name}", *quiet])
-
-
-def _create_broker_tables(queue: str) -> None:
-    """Workers that start together race to create the SQLite broker's two tables. Losing is harmless, but noisy."""
-    for _ in range(3 if app.conf.broker_url.startswith("sqla") else 0):
-        with suppress(OperationalError), app.connection() as connection:
-            Queue(queue).declare(channel=connection.default_channel)
-            return
 
 
 def _follow_parent() -> None:
