@@ -109,7 +109,9 @@ def is_table(file: File, aliases: Aliases) -> bool:
         table = open_table(file, aliases)
     except Refusal:
         return False
-    return len(table.columns) > 1 and bool(table.find(aliases["text"]))
+    # Prose has commas too, and a line may start with "Note,". So without tabs it takes an id column as well.
+    is_deliberate = table.how.endswith("tabs") or table.find(aliases["id"])
+    return len(table.columns) > 1 and bool(table.find(aliases["text"]) and is_deliberate)
 
 
 def name_in(row: Row, column: str, *, required: bool = True) -> str:

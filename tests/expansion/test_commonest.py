@@ -8,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.models import Study
+from clinnlp.reading.text import File
 from expansion.commonest import expand
 from expansion.dictionary import STARTER, starter
+from expansion.snippets import read_snippets
 from tests.cast import client_of, run_queued, text_of
 from tests.live import clinnlp
 
@@ -98,3 +100,9 @@ def test_the_rest_of_a_job_can_follow_what_was_sent_earlier(researcher, grading)
         assert run_queued().done == 1
         later.save()
     assert set(grading.items.values_list("text", flat=True)) >= {"HTN", "DM"}
+
+
+@pytest.mark.standalone
+def test_a_line_that_starts_like_a_header_does_not_make_plain_text_a_table():
+    lines = ["Hx of HTN, DM", "Note, pt c/o SOB", "No CP, no fever"]
+    assert [snippet["text"] for snippet in read_snippets(File.typed("Snippets", "\n".join(lines)))] == lines
