@@ -13,7 +13,7 @@ from annotation.models import Source, Study
 from annotation.studies.actions import study_of
 from clinnlp.accounts.models import User
 from clinnlp.errors import Refusal
-from clinnlp.jobs.actions import ACTIVE, queue_job
+from clinnlp.jobs.actions import queue_job
 from clinnlp.jobs.models import Job, Upload
 from clinnlp.jobs.runner import Run
 from clinnlp.reading.tables import open_table
@@ -97,7 +97,7 @@ def discard_staged(job: Job) -> None:
 def _staging(run: Run, **source: Any) -> Staging:
     run.report(done=0, activity="Checking and adding rows")
     study = study_of(run.job)
-    others = Job.objects.filter(state__in=ACTIVE).exclude(pk=run.job.pk)
+    others = Job.objects.filter(state__in=Job.ACTIVE).exclude(pk=run.job.pk)
     for abandoned in list(study.sources.filter(published=False).exclude(job__in=others)):  # by a process that died
         discard(abandoned)
     return Staging(actor=run.job.owner, study=study, writing=run.writing, job=run.job, **source)

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotation.models.studies import Study
 from clinnlp.jobs.models import Job
+from clinnlp.reading.transcripts import as_text
 
 
 class Source(models.Model):
@@ -47,6 +48,9 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def published(self) -> "ItemQuerySet":
         return self.filter(source__published=True)
 
+    def ratable(self) -> "ItemQuerySet":
+        return self.published().filter(source__erased=False)
+
 
 class Item(models.Model):
     """A snapshot. Nothing changes it but erasure."""
@@ -76,6 +80,11 @@ class Item(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="distinct_item_ids")]
         indexes = [models.Index(fields=["study", "shuffle", "taken", "source"], name="item_queue")]
+
+    @property
+    def opening(self) -> str:
+        """Enough of its start to recognise it by in a list."""
+        return self.text or as_text(self.turns[:3])
 
 
 class Span(models.Model):

@@ -55,6 +55,10 @@ class Study(models.Model):
         return criteria_of(self.rubric_id)
 
     @property
+    def current_consent(self) -> "Consent":
+        return self.consents.get(version=self.consent_version)
+
+    @property
     def takes_dialogues(self) -> bool:
         return not self.current_criteria or not all(criterion.per_span for criterion in self.current_criteria)
 

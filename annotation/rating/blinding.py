@@ -30,6 +30,11 @@ class Sheet:
         return [criterion for criterion in self.criteria if criterion.per_span]
 
     @property
+    def follow_ups(self) -> list[Criterion]:
+        """What is asked after certain grades, and about every missed abbreviation."""
+        return [criterion for criterion in self.span_criteria if criterion.follows]
+
+    @property
     def is_markable(self) -> bool:
         return bool(self.text and self.span_criteria)
 

@@ -21,7 +21,6 @@ class ConsentForm(forms.ModelForm):
         help_text=_("Optional. You can take part without this, and change your choice later."),
         required=False,
     )
-    field_order = ["agree", "may_publish"]
 
     class Meta:
         model = Member
@@ -53,6 +52,6 @@ def consent(request: Request, slug: str) -> HttpResponse:
         "study": study,
         "member": member,
         "form": form,
-        "consent": study.consents.get(version=study.consent_version),
+        "consent": study.current_consent,
     }
     return render(request, "rating/consent.html", context)

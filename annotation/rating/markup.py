@@ -71,6 +71,11 @@ def passage(sheet: Sheet) -> SafeString:
     return mark_safe("".join([*parts, plain(done, len(sheet.text))]))
 
 
+def material(sheet: Sheet, flagged: tuple[int, ...] | None = None) -> dict[str, Any]:
+    """What rating/material.html needs to show a sheet."""
+    return {"sheet": sheet, "transcript": transcript(sheet, flagged), "passage": passage(sheet)}
+
+
 def task_context(sheet: Sheet, response: Response) -> dict[str, Any]:
     """What rating/task.html needs to show a sheet, filled in with a response."""
 
@@ -81,19 +86,14 @@ def task_context(sheet: Sheet, response: Response) -> dict[str, Any]:
     def card(span: Range, expansion: str | None, criteria: list[Criterion]) -> Card:
         return Card(span, sheet.text[slice(*span)], expansion, questions(criteria, span))
 
-    context: dict[str, Any] = {
-        "sheet": sheet,
+    context: dict[str, Any] = material(sheet, response.flagged_turns) | {
         "comment": response.comment,
-        "transcript": transcript(sheet, response.flagged_turns),
-        "passage": passage(sheet),
         "questions": questions(sheet.item_criteria, None),
     }
     if sheet.is_markable:
-        follow_ups = [criterion for criterion in sheet.span_criteria if criterion.follows]
         context["cards"] = [card(span, expansion, sheet.span_criteria) for span, expansion in sheet.expansions.items()]
-        context["cards"] += [card(span, None, follow_ups) for span in response.marks]
-        blank = "".join(_question(criterion, "") for criterion in follow_ups)
-        context["new_card"] = Card(None, "", None, mark_safe(blank.replace(PREFIX, "")))
+        context["cards"] += [card(span, None, sheet.follow_ups) for span in response.marks]
+        context["new_card"] = Card(None, "", None, questions(sheet.follow_ups, None))
     return context
 
 

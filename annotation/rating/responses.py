@@ -72,7 +72,7 @@ def completed(response: Response, sheet: Sheet) -> Response:
         for span in sheet.expansions:
             lead = response.answers.get((span, per_span[0].pk))
             asked += [(span, criterion) for criterion in per_span if not criterion.follows or lead in criterion.follows]
-        asked += [(span, criterion) for span in response.marks for criterion in per_span if criterion.follows]
+        asked += [(span, criterion) for span in response.marks for criterion in sheet.follow_ups]
     answers: dict[Question, Value] = {}
     for about, criterion in asked:
         if (about, criterion.pk) in response.answers:

@@ -22,7 +22,6 @@ from annotation.rating.queue import Offer
 from annotation.rating.responses import MAX_TEXT, stored_response
 from clinnlp.accounts.access import Request, signed_in
 from clinnlp.errors import Refusal
-from clinnlp.reading.transcripts import as_text
 
 
 @signed_in
@@ -33,7 +32,7 @@ def rate(request: Request, slug: str) -> HttpResponse:
     offer = actions.start(member=member)
     if offer and offer.assignment:
         return _page(request, member, offer)
-    return render(request, "rating/idle.html", {"study": member.study, "member": member, "offer": offer})
+    return render(request, "rating/idle.html", {"study": member.study, "offer": offer})
 
 
 @signed_in
@@ -86,7 +85,7 @@ def answers(request: Request, slug: str) -> HttpResponse:
             "pk": own.pk,
             "position": own.position,
             "skipped": own.state == Assignment.State.SKIPPED,
-            "opening": Truncator(own.item.text or as_text(own.item.turns[:3])).chars(110),
+            "opening": Truncator(own.item.opening).chars(110),
         }
         for own in page
     ]

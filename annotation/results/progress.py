@@ -38,8 +38,7 @@ def progress_of(study: Study) -> Progress:
         items=items,
         complete=live.values("item").annotate(n=Count("pk")).filter(n__gte=study.raters_per_item).count(),
         ratings=groups.get(("live", "submitted"), 0),
-        wanted=study.items.published().filter(source__erased=False).count() * study.raters_per_item
-        + live.filter(item__source__erased=True).count(),
+        wanted=study.items.ratable().count() * study.raters_per_item + live.filter(item__source__erased=True).count(),
         reserved=groups.get(("live", "reserved"), 0),
         skipped=groups.get(("live", "skipped"), 0),
         surplus=groups.get(("surplus", "submitted"), 0),

@@ -42,7 +42,7 @@ def update_study(*, actor: User, study: Study, **design: Any) -> None:
 def update_consent(*, actor: User, study: Study, text: dict[str, str]) -> None:
     """Once anyone has accepted the text, a change makes a new version, which every rater is asked to accept."""
     study = study.locked()
-    current = study.consents.get(version=study.consent_version)
+    current = study.current_consent
     if current.text == text:
         return
     version = current.version + study.members.filter(consent_version=current.version).exists()
@@ -56,7 +56,7 @@ def open_study(*, actor: User, study: Study) -> None:
     study = study.locked()
     if not study.current_criteria:
         raise Refusal("The rubric has no criteria yet. Add one before you open the study.")
-    if not study.items.filter(source__published=True, source__erased=False).exists():
+    if not study.items.ratable().exists():
         raise Refusal("There is nothing to rate yet. Add items before you open the study.")
     Study.objects.filter(pk=study.pk).update(state=Study.State.OPEN)
     record(actor, "study.open", study.slug)

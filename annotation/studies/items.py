@@ -10,10 +10,9 @@ from django.shortcuts import get_object_or_404, render
 from annotation.models import Assignment, Item
 from annotation.permissions import as_researcher
 from annotation.rating.blinding import blind
-from annotation.rating.markup import passage, transcript
+from annotation.rating.markup import material
 from annotation.results.scores import metrics_by_item
 from clinnlp.accounts.access import Request, signed_in
-from clinnlp.reading.transcripts import as_text
 
 
 @signed_in
@@ -21,9 +20,7 @@ def items(request: Request, slug: str) -> HttpResponse:
     study = as_researcher(request, slug)
     ids = study.items.published().order_by("key").values_list("pk", flat=True)
     page = Paginator(ids, 50).get_page(request.GET.get("page"))
-    rows = [
-        (item, item.text or as_text(item.turns[:3])) for item in study.items.filter(pk__in=list(page)).order_by("key")
-    ]
+    rows = study.items.filter(pk__in=list(page)).order_by("key")
     # An erasure that was cut short can be run again.
     has_text = Exists(Item.objects.filter(source=OuterRef("pk")).exclude(text="", turns=[]))
     sources = study.sources.filter(published=True).annotate(has_text=has_text).order_by("pk")
@@ -34,7 +31,6 @@ def items(request: Request, slug: str) -> HttpResponse:
 def item(request: Request, slug: str, pk: int) -> HttpResponse:
     study = as_researcher(request, slug)
     item = get_object_or_404(study.items.published(), pk=pk)
-    sheet = blind(item, ())
     work = (
         item.assignments.finished()
         .select_related("member")
@@ -44,9 +40,7 @@ def item(request: Request, slug: str, pk: int) -> HttpResponse:
     context = {
         "study": study,
         "item": item,
-        "sheet": sheet,
-        "transcript": transcript(sheet, None),
-        "passage": passage(sheet),
+        **material(blind(item, ())),
         "metrics": metrics_by_item(item.measurements.all()).get(item.pk, {}),
         "work": [(assignment, list(_said(assignment, item.text))) for assignment in work.order_by("kind", "pk")],
     }

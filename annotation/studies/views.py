@@ -48,7 +48,7 @@ def overview(request: Request, slug: str) -> HttpResponse:
 @signed_in
 def design(request: Request, slug: str) -> HttpResponse:
     study = as_researcher(request, slug)
-    consent = study.consents.get(version=study.consent_version).text
+    consent = study.current_consent.text
     initial = {f"consent_{language}": text for language, text in consent.items()}
     form = DesignForm(request.POST or None, instance=study, initial=initial)
     if form.is_valid():

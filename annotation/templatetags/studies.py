@@ -8,7 +8,7 @@ from annotation.models import Criterion, Item, Span, Study
 from annotation.models.studies import localized
 from annotation.permissions import studies_run_by
 from annotation.rating.blinding import Sheet
-from annotation.rating.markup import passage, transcript
+from annotation.rating.markup import material
 from annotation.results import charts
 from clinnlp.accounts.models import User
 
@@ -81,4 +81,4 @@ def show_output(output: dict[str, Any]) -> dict[str, Any]:
     """A job's result as raters would see it."""
     expansions = {(span["start"], span["end"]): span["expansion"] for span in output.get("spans", [])}
     sheet = Sheet((), output.get("language", ""), "", output.get("text", ""), output.get("turns", []), expansions)
-    return {"sheet": sheet, "transcript": transcript(sheet, None), "passage": passage(sheet)}
+    return material(sheet)

@@ -16,7 +16,6 @@ from clinnlp.errors import Refusal
 from clinnlp.jobs.models import Job, Unit
 
 log = logging.getLogger(__name__)
-ACTIVE = [Job.State.QUEUED, Job.State.RUNNING]
 
 
 def queue_job(*, actor: User, kind: str, title: str, parameters: dict[str, Any], units: Sequence[Any] = ()) -> Job:
@@ -30,7 +29,7 @@ def queue_job(*, actor: User, kind: str, title: str, parameters: dict[str, Any],
 
 def cancel_job(*, actor: User, job: Job) -> None:
     """A running worker finds out at its next write or heartbeat."""
-    if not stop(job, Job.State.CANCELLED, state__in=ACTIVE):
+    if not stop(job, Job.State.CANCELLED, state__in=Job.ACTIVE):
         raise Refusal("This job has already stopped.")
     record(actor, "job.cancel", job.pk)
 
@@ -38,7 +37,7 @@ def cancel_job(*, actor: User, job: Job) -> None:
 @transaction.atomic
 def retry_job(*, actor: User, job: Job) -> None:
     """Results that were already saved are kept."""
-    stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    stopped = Job.objects.filter(pk=job.pk, state__in=Job.RETRYABLE)
     if not stopped.update(state=Job.State.QUEUED, crashes=0, error="", finished_at=None, seen_at=timezone.now()):
         raise Refusal("Only a failed or cancelled job can be tried again.")
     record(actor, "job.retry", job.pk)

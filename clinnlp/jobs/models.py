@@ -27,6 +27,9 @@ class Job(models.Model):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    ACTIVE = (State.QUEUED, State.RUNNING)
+    RETRYABLE = (State.FAILED, State.CANCELLED)
+
     kind = models.CharField(max_length=40)
     title = models.CharField(max_length=300)
     owner = models.ForeignKey(User, models.PROTECT, related_name="jobs")
@@ -57,11 +60,11 @@ class Job(models.Model):
 
     @property
     def is_active(self) -> bool:
-        return self.state in (self.State.QUEUED, self.State.RUNNING)
+        return self.state in self.ACTIVE
 
     @property
     def can_retry(self) -> bool:
-        return self.state in (self.State.FAILED, self.State.CANCELLED)
+        return self.state in self.RETRYABLE
 
     @property
     def results(self) -> models.QuerySet["Unit"]:

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
-from clinnlp.jobs.actions import ACTIVE, deliver, stop
+from clinnlp.jobs.actions import deliver, stop
 from clinnlp.jobs.models import Job, Upload
 
 UPLOAD_LIFETIME = timedelta(days=1)
@@ -17,7 +17,7 @@ def sweep(*, starting: bool = False) -> None:
     """`starting` sends every waiting job again, since the last shutdown may have taken its message along."""
     now = timezone.now()
     stale = now - timedelta(seconds=settings.JOB_STALE_SECONDS)
-    jobs = list(Job.objects.filter(state__in=ACTIVE).order_by("pk"))
+    jobs = list(Job.objects.filter(state__in=Job.ACTIVE).order_by("pk"))
     busy = {job.spec.queue for job in jobs if job.state == Job.State.RUNNING and job.seen_at >= stale}
 
     for job in jobs:

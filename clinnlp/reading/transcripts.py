@@ -58,8 +58,7 @@ def parse_transcript(lines: Iterable[str], speakers: Iterable[str]) -> tuple[lis
 
 def parse_turns(lines: list[str]) -> list[Turn]:
     """The turns of a text that is nothing but dialogue, so that every name before a colon is a speaker."""
-    speakers = [label for label, likely in find_labels(lines).items() if likely or _is_name(label)]
-    title, turns = parse_transcript(lines, speakers)
+    title, turns = parse_transcript(lines, _named_speakers(lines))
     if title:
         raise Refusal(f"the dialogue starts without a speaker: {quote(title[0])}.")
     return turns
@@ -76,11 +75,15 @@ def is_dialogue(text: str) -> bool:
     lines = text.strip().splitlines()
     first = LABELLED.match(tidy(lines[0])) if lines else None
     is_labelled = bool(first and first[2] == ":" and _is_name(first[1]))
-    return is_labelled and sum(likely or _is_name(label) for label, likely in find_labels(lines).items()) > 1
+    return is_labelled and len(_named_speakers(lines)) > 1
 
 
 def as_text(turns: Iterable[Turn]) -> str:
     return "\n".join(f"{turn['speaker']}: {turn['text']}" for turn in turns)
+
+
+def _named_speakers(lines: list[str]) -> list[str]:
+    return [label for label, likely in find_labels(lines).items() if likely or _is_name(label)]
 
 
 def _is_name(label: str) -> bool:

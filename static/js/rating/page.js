@@ -17,6 +17,7 @@ const actions = {
 
 const submit = () => $("#task").requestSubmit();
 const resume = () => go(current() ?? firstMissing());
+const radiosNow = () => (current() ? $$("[type=radio]", current()) : []);
 const scrollText = (pages) => $(".material").scrollBy(0, pages * $(".material").clientHeight);
 
 function choose(radio) {
@@ -29,7 +30,6 @@ let begun = null;
 
 /** Where "1" may be the start of "10", the question waits a moment for a second digit. */
 function score(key) {
-  const radiosNow = () => (current() ? $$("[type=radio]", current()) : []);
   const first = begun?.question === current() ? begun.key : "";
   clearTimeout(begun?.timer);
   begun = null;
@@ -44,7 +44,7 @@ function score(key) {
 }
 
 function slide(direction) {
-  const radios = current() ? $$("[type=radio]", current()) : [];
+  const radios = radiosNow();
   const radio = radios[Math.max(0, radios.findIndex((r) => r.checked) + direction)];
   radio?.focus();
   if (radio) choose(radio);
