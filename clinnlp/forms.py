@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.contrib import messages
-from django.forms import BaseForm, BooleanField, BoundField
+from django.forms import BaseForm, BooleanField, BoundField, FileField, FileInput
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
 from django.utils.html import format_html
@@ -29,6 +30,17 @@ class SyntheticField(BooleanField):
     def __init__(self) -> None:
         help_text = "Otherwise exports hold the text back until an admin has cleared it."
         super().__init__(label="None of this text comes from real patients", required=False, help_text=help_text)
+
+
+class ManyFilesInput(FileInput):
+    allow_multiple_selected = True
+
+
+class ManyFilesField(FileField):
+    widget = ManyFilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        return [cleaned for file in data or [None] if (cleaned := FileField.clean(self, file))]
 
 
 @contextmanager

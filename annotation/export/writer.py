@@ -18,9 +18,8 @@ from annotation.results.scores import wants_simulated
 from clinnlp import __version__
 from clinnlp.accounts.models import User
 from clinnlp.audit.models import record
+from clinnlp.spreadsheets import defused
 
-# A spreadsheet runs a cell that starts with one of these as a formula.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 CSV_NOTE = "In the CSV, text that a spreadsheet would run as a formula has an apostrophe in front. The JSONL is exact."
 
 
@@ -66,7 +65,7 @@ def _write_table(table: Table, dataset: Dataset, folder: Path) -> int:
         writer = csv.writer(sheet)
         writer.writerow(names)
         for row in getattr(dataset, table.name)():
-            writer.writerow(["'" + v if isinstance(v, str) and v.startswith(FORMULA_STARTS) else v for v in row])
+            writer.writerow(defused(row))
             lines.write(encode(dict(zip(names, row, strict=True))) + "\n")
             count += 1
     return count

@@ -1,15 +1,15 @@
 """Items and their automatic metrics, from tables, transcripts and jobs' outputs."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import PurePath
 from typing import Any, TypedDict
 
 from clinnlp.errors import Refusal
 from clinnlp.reading.numbers import parse_number
+from clinnlp.reading.spans import json_list, placed
 from clinnlp.reading.tables import ID_NAMES, TEXT_NAMES, Row, Table, name_in
 from clinnlp.reading.text import File, check_text, quote, tidy
 from clinnlp.reading.transcripts import (
@@ -127,7 +127,7 @@ def read_items(table: Table, mapping: dict[str, Any]) -> Iterator[NewItem]:
                 key=name_in(row, mapping["id"]) if mapping["id"] else f"{stem}-{position}",
                 text=text,
                 turns=turns,
-                spans=checked_spans(_json_list(spans, "the spans"), text) if spans.strip() else [],
+                spans=checked_spans(json_list(spans, "the spans"), text) if spans.strip() else [],
                 context=row[mapping["context"]] if mapping["context"] else "",
                 metrics=_metrics(row, mapping["metrics"], mark),
                 origin=f"{table.file.name}, row {number}",
@@ -191,29 +191,19 @@ def from_output(output: dict[str, Any], origin: str) -> NewItem:
 
 def checked_spans(entries: list[dict[str, Any]], text: str) -> list[NewSpan]:
     spans: list[NewSpan] = []
-    for entry in entries:
-        start, end, expansion, confidence = map(entry.get, ("start", "end", "expansion", "confidence"))
-        if type(start) is not int or type(end) is not int or not isinstance(expansion, str) or not expansion.strip():
-            raise Refusal("each span needs a whole-number start and end, and an expansion.")
-        if not 0 <= start < end <= len(text):
-            raise Refusal(f"the span {start}–{end} lies outside the text.")
-        if entry.get("abbreviation", text[start:end]) != text[start:end]:
-            raise Refusal(
-                f"the span {start}–{end} covers {quote(text[start:end])}, not {quote(str(entry['abbreviation']))}. "
-                "Offsets count characters, as Python does."
-            )
+    for entry in placed(entries, text):
+        expansion, confidence = entry.get("expansion"), entry.get("confidence")
+        if not isinstance(expansion, str) or not expansion.strip():
+            raise Refusal("each span needs an expansion.")
         spans.append(
             {
-                "start": start,
-                "end": end,
+                "start": entry["start"],
+                "end": entry["end"],
                 "expansion": check_text(expansion, "an expansion", 500),
                 "confidence": confidence if isinstance(confidence, int | float) and 0 <= confidence <= 1 else None,
                 "uncertain": entry.get("uncertain") is True,
             }
         )
-    spans.sort(key=lambda span: span["start"])
-    if any(a["end"] > b["start"] for a, b in pairwise(spans)):
-        raise Refusal("two spans overlap.")
     return spans
 
 
@@ -237,19 +227,9 @@ def _turns(cell: str) -> list[Turn]:
     if not _is_turn_list(cell):
         return parse_turns(check_text(cell, "the text").splitlines())
     turns: list[Turn] = []
-    for entry in _json_list(cell, "the turns"):
+    for entry in json_list(cell, "the turns"):
         speaker, text = entry.get("speaker", entry.get("role")), entry.get("text", entry.get("content"))
         if not isinstance(speaker, str | int) or not isinstance(text, str):
             raise Refusal("each turn needs a speaker and a text.")
         turns.append({"speaker": check_text(tidy(str(speaker)), "a speaker's name", 100), "text": text})
     return turns
-
-
-def _json_list(cell: str, what: str) -> list[dict[str, Any]]:
-    try:
-        entries = json.loads(cell)
-    except (ValueError, RecursionError):
-        entries = None
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise Refusal(f"{what} are not a JSON list of objects.")
-    return entries

@@ -12,7 +12,7 @@ from annotation.importing.items import admissible, matched_metrics
 from annotation.importing.ratings import plan_ratings
 from annotation.models import Source, Study
 from clinnlp.errors import Refusal
-from clinnlp.forms import SyntheticField, described
+from clinnlp.forms import ManyFilesField, SyntheticField, described
 from clinnlp.jobs.models import Upload
 from clinnlp.reading.tables import Aliases, Table, is_table, open_table
 from clinnlp.reading.text import quote
@@ -23,17 +23,6 @@ CONTENTS = [
     ("metrics", described("Automatic metrics", "A table with an item id and a column per metric.")),
     ("ratings", described("Ratings collected elsewhere", "A row per score, or a column per rater or criterion.")),
 ]
-
-
-class ManyFilesInput(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class ManyFilesField(forms.FileField):
-    widget = ManyFilesInput
-
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        return [forms.FileField.clean(self, file) for file in data or [None]]
 
 
 class UploadForm(forms.Form):
