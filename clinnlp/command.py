@@ -1,12 +1,12 @@
 """What clinnlp's management commands share: `--json`, refusals as exit codes, and an up-to-date database."""
 
 import json
-import os
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 
 from clinnlp.errors import Refusal
+from clinnlp.threads import wait_passively
 
 
 class Command(BaseCommand):
@@ -29,8 +29,7 @@ class Command(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> None:
         self.json = options["json"]
-        # torch's threads spin while they wait for each other, which on a busy laptop makes a model ten times slower.
-        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+        wait_passively()
         try:
             super().execute(*args, **options)
         except Refusal as refusal:

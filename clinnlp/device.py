@@ -10,3 +10,10 @@ def best_device() -> tuple[str, torch.dtype]:
     if torch.backends.mps.is_available():
         return "mps", torch.float16
     return "cpu", torch.float32
+
+
+def fastest_cpu_precision() -> str:
+    """For a small encoder: bfloat16 where it is native, else int8 on x86, which costs it a little accuracy."""
+    if torch.cpu._is_avx512_bf16_supported():
+        return "bfloat16"
+    return "int8" if torch.cpu._is_avx2_supported() else "float32"

@@ -17,7 +17,7 @@ urlpatterns = [
     path("", include("clinnlp.accounts.urls")),
     path("jobs/", include("clinnlp.jobs.urls")),
     path("jobs/", include("generation.urls")),
-    path("jobs/", include("expansion.urls")),
+    path("", include("expansion.urls")),
     path("api/v1/", include(api.urls)),
     path("healthz", healthz, name="healthz"),
 ]

@@ -1,14 +1,10 @@
 """Reading the snippets to expand: plain text with one a line, or a table or JSONL of id and text."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from clinnlp.errors import Refusal
 from clinnlp.reading.formats import is_json, lines_of
 from clinnlp.reading.tables import ID_NAMES, TEXT_NAMES, is_table, name_in, open_table
-from clinnlp.reading.text import File, check_text
-from expansion import commonest
-from expansion.dictionary import starter
+from clinnlp.reading.text import File
 
 ALIASES = {"id": ID_NAMES, "text": TEXT_NAMES}
 TABLES = {".csv", ".tsv", ".xlsx", ".xls"}
@@ -28,14 +24,3 @@ def read_snippets(file: File) -> Iterator[dict[str, str]]:
         with table.blame(number):
             key = name_in(row, columns["id"]) if columns["id"] else str(position)
         yield {"id": key, "text": row[columns["text"]]}
-
-
-def expand_snippet(snippet: dict[str, str]) -> dict[str, Any]:
-    """A snippet that can't be expanded has no spans, and says why."""
-    text = snippet["text"]
-    try:
-        if not check_text(text, "The text").strip():
-            raise Refusal("The text is empty.")
-    except Refusal as refusal:
-        return snippet | {"expanded": text, "spans": [], "skipped": str(refusal)}
-    return snippet | commonest.expand(text, starter())

@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 
-from clinnlp.accounts.models import User
 from clinnlp.jobs.actions import queue_job
 from clinnlp.jobs.forms import JobForm
 from clinnlp.jobs.models import Job
@@ -44,11 +43,11 @@ class GenerationForm(JobForm):
     def known_models() -> list[dict[str, Any]]:
         return tomllib.loads((recipe.DATA / "models.toml").read_text("utf-8"))["models"]
 
-    def queue(self, actor: User) -> Job:
+    def queue(self) -> Job:
         data = dict(self.cleaned_data)
         cases = [case for line in data.pop("cases").splitlines() if (case := line.strip())]
         return queue_job(
-            actor=actor,
+            actor=self.actor,
             kind="generation",
             title=f"{data['count']} dialogue{'s' * (data['count'] != 1)} by {data['model']}",
             parameters=data | {"synthetic": not cases},

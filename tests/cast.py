@@ -34,13 +34,13 @@ def unavailable(reason):
 
 
 @cache
-def need_model():
+def need_model(name=TEST_MODEL):
     from huggingface_hub import snapshot_download
 
     try:
-        snapshot_download(TEST_MODEL, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+        snapshot_download(name, allow_patterns=["*.json", "*.txt", "model.safetensors"])
     except Exception as error:
-        unavailable(f"{TEST_MODEL} can't be downloaded ({type(error).__name__})")
+        unavailable(f"{name} can't be downloaded ({type(error).__name__})")
 
 
 def public_data(path):

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import requests
@@ -37,6 +38,13 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)
     return result
+
+
+@contextmanager
+def extra_worker():
+    command = [*COMMAND, "worker", "--until-stdin-closes"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment()):
+        yield
 
 
 class Server:

@@ -5,8 +5,11 @@ import os
 import shutil
 import tempfile
 
+from clinnlp.threads import wait_passively
+
 os.environ["CLINNLP_HOME"] = tempfile.mkdtemp(prefix="clinnlp-test-")
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop in the tests' thread
+wait_passively()
 os.environ.pop("CLINNLP_PUBLIC_URL", None)
 atexit.register(shutil.rmtree, os.environ["CLINNLP_HOME"], ignore_errors=True)
 

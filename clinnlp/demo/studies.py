@@ -19,7 +19,9 @@ from clinnlp.accounts.actions import create_account
 from clinnlp.accounts.models import User
 from clinnlp.demo import simulation
 from clinnlp.reading.text import File
-from expansion.jobs import as_item
+from expansion.dictionary.files import builtin
+from expansion.expander import Expander
+from expansion.jobs.expanding import as_items
 from generation.metrics import measure
 
 SLUGS = ["demo-dialogues", "demo-abbreviations"]
@@ -54,7 +56,8 @@ def _dialogues(slug: str, researcher: User) -> Study:
 def _abbreviations(slug: str, researcher: User) -> Study:
     snippets = _load("snippets.json")
     senses = {snippet["id"]: snippet["senses"] for snippet in snippets}
-    outputs: list[Any] = [as_item({"id": s["id"], "text": s["text"]}) | {"language": "en"} for s in snippets]
+    # The baseline makes the mistakes that give a demo something to grade, and loads no model.
+    outputs = as_items(Expander(builtin(), "dictionary"), [{"id": s["id"], "text": s["text"]} for s in snippets])
     study = create_study(actor=researcher, slug=slug, title="Demo: clinical abbreviations", template="grading")
     _add_items(study, "Model-written snippets", outputs)
     _add_ratings(study, simulation.grades(outputs, senses))

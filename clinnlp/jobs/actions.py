@@ -1,9 +1,13 @@
 """Queueing, cancelling, retrying and deleting jobs."""
 
 import logging
-from collections.abc import Sequence
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -25,6 +29,18 @@ def queue_job(*, actor: User, kind: str, title: str, parameters: dict[str, Any],
         record(actor, "job.queue", job.pk, kind=kind)
         transaction.on_commit(partial(deliver, job))
     return job
+
+
+@contextmanager
+def new_folder() -> Iterator[Path]:
+    """A folder to fill before queueing a job with its name as the parameter "folder". It goes if that fails."""
+    folder = Path(settings.MEDIA_ROOT, "jobs", secrets.token_hex(16))
+    folder.mkdir(0o700, parents=True)
+    try:
+        yield folder
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
 
 
 def cancel_job(*, actor: User, job: Job) -> None:

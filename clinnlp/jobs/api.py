@@ -27,7 +27,7 @@ class JobSerializer(serializers.ModelSerializer):
         queueable = [name for name, kind in KINDS.items() if kind.form]
         if attrs["kind"] not in queueable:
             raise serializers.ValidationError({"kind": f"Choose from: {', '.join(queueable)}."})
-        form = KINDS[attrs["kind"]].load("form").from_values(attrs["parameters"])  # type: ignore[attr-defined]
+        form = KINDS[attrs["kind"]].load("form").from_values(attrs["parameters"], self.context["actor"])  # type: ignore[attr-defined]
         if not form.is_valid():
             raise serializers.ValidationError({"parameters": form.errors})
         return form
@@ -41,9 +41,9 @@ class JobViewSet(ResearcherView, mixins.DestroyModelMixin, viewsets.ReadOnlyMode
         return Job.objects.visible_to(self.actor)
 
     def create(self, request: Request) -> Response:
-        serializer = JobSerializer(data=request.data)
+        serializer = JobSerializer(data=request.data, context={"actor": self.actor})
         serializer.is_valid(raise_exception=True)
-        return Response(JobSerializer(serializer.validated_data.queue(self.actor)).data, status=201)
+        return Response(JobSerializer(serializer.validated_data.queue()).data, status=201)
 
     def perform_destroy(self, instance: Job) -> None:
         actions.delete_job(actor=self.actor, job=instance)

@@ -12,13 +12,18 @@ from clinnlp.reading.text import check_text, quote
 JSON_TYPES: list[tuple[type, list[type]]] = [
     (forms.BooleanField, [bool]),
     (forms.IntegerField, [int, float]),
+    (forms.ChoiceField, [str, int]),
     (forms.Field, [str]),
 ]
 
 
 class JobForm(forms.Form):
+    def __init__(self, *args: Any, actor: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.actor = actor
+
     @classmethod
-    def from_values(cls, values: dict[str, Any]) -> "JobForm":
+    def from_values(cls, values: dict[str, Any], actor: User) -> "JobForm":
         """A bound form in which whatever is left out has the page's default."""
         for name, value in values.items():
             if name not in cls.base_fields or isinstance(cls.base_fields[name], forms.FileField):
@@ -30,7 +35,7 @@ class JobForm(forms.Form):
             if isinstance(value, str):
                 check_text(value, f"The parameter {name}", limit=len(value))
         defaults = {name: field.initial for name, field in cls.base_fields.items() if field.initial is not None}
-        return cls(defaults | values)
+        return cls(defaults | values, actor=actor)
 
-    def queue(self, actor: User) -> Job:
+    def queue(self) -> Job:
         raise NotImplementedError

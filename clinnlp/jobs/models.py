@@ -1,10 +1,16 @@
 """Jobs, the units that they work through, and the files that they read."""
 
 import secrets
+import shutil
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from django.db import models
+from django.conf import settings
+from django.db import models, transaction
 from django.db.models import Q
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.utils import timezone
 
 from clinnlp.accounts.models import User
@@ -59,6 +65,11 @@ class Job(models.Model):
         return KINDS[self.kind]
 
     @property
+    def folder(self) -> Path | None:
+        """Where the job keeps its files, if it has any. They go when the job does."""
+        return Path(settings.MEDIA_ROOT, "jobs", self.parameters["folder"]) if "folder" in self.parameters else None
+
+    @property
     def is_active(self) -> bool:
         return self.state in self.ACTIVE
 
@@ -74,6 +85,12 @@ class Job(models.Model):
     def outputs(self) -> Any:
         """The results' outputs alone, as a lazy query."""
         return self.results.values_list("output", flat=True)
+
+
+@receiver(post_delete, sender=Job)
+def _remove_folder(instance: Job, **_: Any) -> None:
+    if instance.folder:
+        transaction.on_commit(partial(shutil.rmtree, instance.folder, ignore_errors=True))
 
 
 class Unit(models.Model):

@@ -32,11 +32,11 @@ def jobs(request: Request) -> HttpResponse:
 
 @researchers
 def new_job(request: Request, kind: str) -> HttpResponse:
-    form_class = KINDS[kind].load("form")
-    form = form_class(request.POST, request.FILES) if request.method == "POST" else form_class()
+    data = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = KINDS[kind].load("form")(*data, initial=request.GET.dict(), actor=request.user)
     if form.is_valid():
         with refusal_on(form):
-            return redirect("job", form.queue(request.user).pk)
+            return redirect("job", form.queue().pk)
     return render(request, f"{kind}/new.html", {"form": form})
 
 

@@ -109,8 +109,9 @@ def is_table(file: File, aliases: Aliases) -> bool:
         table = open_table(file, aliases)
     except Refusal:
         return False
-    # Prose has commas too, and a line may start with "Note,". So without tabs it takes an id column as well.
-    is_deliberate = table.how.endswith("tabs") or table.find(aliases["id"])
+    # Prose has commas too, and a line may start with "Note,". So it takes an id column as well, or else tabs in
+    # the very first line.
+    is_deliberate = table.find(aliases["id"]) or (table.how.endswith("tabs") and table.header_row == 1)
     return len(table.columns) > 1 and bool(table.find(aliases["text"]) and is_deliberate)
 
 

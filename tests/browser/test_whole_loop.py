@@ -124,9 +124,15 @@ def test_dialogues(people, visit, tmp_path):
 
 def test_abbreviations(people, visit, tmp_path):
     admin, researcher = people
+    follow(researcher, "Abbreviations")
+    researcher.get_by_label("Note").fill("Known HTN.\nSats 96% on RA.")
+    press(researcher, "Expand")
+    expect(researcher.locator("#expanded")).to_contain_text("96% on room air.")
+
     follow(researcher, "Jobs")
     follow(researcher, "Expand abbreviations")
     researcher.get_by_label("Snippets").fill("Known HTN, murmur of MS, on ZQX.")
+    researcher.get_by_label("Engine").select_option("dictionary")  # which gets MS wrong
     researcher.get_by_label("None of this text comes from real patients").check()
     press(researcher, "Queue the job")
     wait_for_job(researcher)

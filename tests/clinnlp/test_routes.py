@@ -10,7 +10,8 @@ from django.urls import URLResolver, get_resolver, path, reverse
 from rest_framework.views import APIView
 
 from clinnlp.accounts.actions import create_api_token, issue_link
-from expansion.forms import ExpansionForm
+from clinnlp.jobs.actions import new_folder
+from clinnlp.jobs.models import Job
 from tests.cast import Rater, account, client_of, dialogue_study, run_queued, upload
 
 ROLES = ["stranger", "rater", "other rater", "researcher", "other researcher", "admin"]
@@ -23,6 +24,7 @@ RESEARCHERS = [IN, 403, 403, OK, OK, OK]
 ADMINS = [IN, 403, 403, 403, 403, OK]
 OWNER = [IN, 403, 403, OK, 404, 404]
 OWNER_OR_ADMIN = [IN, 403, 403, OK, 404, OK]
+ITS_KEEPER = [IN, 403, 403, OK, 403, OK]
 ITS_RATER = [IN, OK, 404, 403, 404, 403]
 ITS_RESEARCHER = [IN, 403, 404, OK, 404, OK]
 ITS_ADMIN = [IN, 403, 404, 403, 404, OK]
@@ -73,6 +75,18 @@ ROUTES = {
     "jobs": (RESEARCHERS, "get", ""),
     "generation": (RESEARCHERS, "get post", ""),
     "expansion": (RESEARCHERS, "get post", ""),
+    "wsrs": (RESEARCHERS, "get post", ""),
+    "training": (RESEARCHERS, "get post", ""),
+    "training-overview": (RESEARCHERS, "get", ""),
+    "sense-counts": (OWNER_OR_ADMIN, "get", "wsrs"),
+    "ranker-download": (OWNER_OR_ADMIN, "get", "training"),
+    "note": (RESEARCHERS, "get post", ""),
+    "dictionaries": (RESEARCHERS, "get post", ""),
+    "dictionary-builtin": (RESEARCHERS, "get", ""),
+    "dictionary": (RESEARCHERS, "get", "dictionary"),  # who may add a sense is in test_pages.py
+    "dictionary-download": (RESEARCHERS, "get", "dictionary"),
+    "sense-remove": (ITS_KEEPER, "post", "dictionary"),
+    "dictionary-delete": (ITS_KEEPER, "post", "dictionary"),
     "job": (OWNER_OR_ADMIN, "get", "job"),
     "job-progress": (OWNER_OR_ADMIN, "get", "job"),
     "job-cancel": (OWNER_OR_ADMIN, "post", "job"),
@@ -98,6 +112,12 @@ def route_names(patterns):
         yield from route_names(pattern.url_patterns) if isinstance(pattern, URLResolver) else [pattern.name]
 
 
+def finished_job(owner, kind):
+    with new_folder() as folder:
+        (folder / "senses.csv").touch()
+    return Job.objects.create(kind=kind, owner=owner, state="done", parameters={"folder": folder.name}).pk
+
+
 def side(name, admin):
     researcher = account("researcher", name)
     study = dialogue_study(researcher, title=name)
@@ -107,9 +127,9 @@ def side(name, admin):
     create_api_token(actor=researcher, name="token")
     upload(client_of(researcher), study, "items", {"a.csv": "id,text\n1,a\n"})
     client_of(admin).post(f"/studies/{study.slug}/export/", {"ratings": "real"})
-    export, expansion = run_queued(), ExpansionForm({"text": "Pt"})
-    assert expansion.is_valid()
-    expansion.queue(researcher)
+    export = run_queued()
+    client_of(researcher).post("/jobs/expansion/", {"text": "Pt", "engine": "dictionary"})
+    client_of(researcher).post("/abbreviations/dictionaries/", {"name": name})
     objects = {
         "study": study.slug,
         "assignment": form.assignment_id,
@@ -121,6 +141,9 @@ def side(name, admin):
         "bundle": researcher.uploads.get().bundle,
         "export": export.pk,
         "job": run_queued().pk,
+        "dictionary": researcher.dictionaries.get().pk,
+        "wsrs": finished_job(researcher, "wsrs"),
+        "training": finished_job(researcher, "training"),
         "token": researcher.api_tokens.get().pk,
         "person": researcher.pk,
         "link": issue_link(actor=None, user=researcher).split("/")[2],

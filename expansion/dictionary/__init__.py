@@ -1,0 +1,1 @@
+"""What abbreviations can stand for, and where they occur in a text."""

@@ -1,0 +1,1 @@
+"""The forms of the expansion pages. Those that queue a job serve the API too."""

@@ -1,0 +1,83 @@
+"""The forms that expand one note at once, or many snippets in a job."""
+
+from collections import Counter
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from django import forms
+
+from clinnlp.errors import Refusal
+from clinnlp.forms import SyntheticField
+from clinnlp.jobs.actions import new_folder, queue_job
+from clinnlp.jobs.models import Job
+from clinnlp.reading.text import File, check_text, quote
+from expansion import sidecar
+from expansion.dictionary.stored import save_snapshot
+from expansion.expander import Result
+from expansion.forms.choices import EngineForm, snapshot_of
+from expansion.snippets import read_snippets
+
+# A job's snippets are stored in the one transaction that queues it. `clinnlp expand` takes more.
+MAX_SNIPPETS = 20_000
+MAX_BYTES = 20 * 2**20
+MAX_NOTE_CHARACTERS = 50_000
+
+
+class NoteForm(EngineForm):
+    text = forms.CharField(
+        label="Note",
+        strip=False,
+        max_length=MAX_NOTE_CHARACTERS,
+        # Browsers may send what they spell-check to a server, and keep what they can fill in again.
+        widget=forms.Textarea({"rows": 9, "spellcheck": "false", "autocomplete": "off"}),
+        help_text="It is expanded on this server and not stored.",
+    )
+    field_order = ["text"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        del self.fields["text"].widget.attrs["maxlength"]  # a browser would cut a longer note short without a word
+
+    def expand(self) -> Result:
+        (engine, trained), dictionary = self.chosen_engine(), self.cleaned_data["dictionary"]
+        model = str(trained.folder) if trained else ""
+        setup = (engine, model, dictionary and (dictionary.pk, dictionary.changed_at))
+        return sidecar.expand(self.cleaned_data["text"], setup, lambda: [snapshot_of(dictionary), engine, model])
+
+
+class ExpansionForm(EngineForm):
+    text = forms.CharField(
+        label="Snippets", required=False, strip=False, widget=forms.Textarea({"rows": 7}), help_text="One a line."
+    )
+    file = forms.FileField(
+        label="Or a file",
+        required=False,
+        help_text="Plain text with a snippet a line, or CSV, XLSX or JSONL with the columns id and text. "
+        f"Up to {MAX_SNIPPETS:,} snippets and {MAX_BYTES // 2**20} MB.",
+    )
+    synthetic = SyntheticField()
+    field_order = ["text", "file"]
+
+    def queue(self) -> Job:
+        text, upload = self.cleaned_data["text"], self.cleaned_data["file"]
+        if bool(text.strip()) == bool(upload):
+            raise Refusal("Give either snippets or a file.")
+        file = File(upload.name, upload.read(MAX_BYTES + 1)) if upload else File.typed("Snippets", text)
+        snippets = [] if len(file.data) > MAX_BYTES else list(islice(read_snippets(file), MAX_SNIPPETS + 1))
+        if not 0 < len(snippets) <= MAX_SNIPPETS:
+            raise file.refusal(f"a job takes 1 to {MAX_SNIPPETS:,} snippets, in at most {MAX_BYTES // 2**20} MB.")
+        for snippet in snippets:
+            check_text(snippet["text"], f"{file.name}: snippet {quote(snippet['id'])}")
+        key, count = Counter(snippet["id"] for snippet in snippets).most_common(1)[0]
+        if count > 1:
+            raise file.refusal(f"the id {quote(key)} occurs {count} times.")
+        title = f"Expansions of {len(snippets):,} snippet{'s' * (len(snippets) != 1)}"
+        engine, trained = self.chosen_engine()
+        parameters = {"synthetic": self.cleaned_data["synthetic"], "engine": engine, "model": trained and trained.pk}
+        queue = partial(queue_job, actor=self.actor, kind="expansion", title=title, units=snippets)
+        if not self.cleaned_data["dictionary"]:
+            return queue(parameters=parameters)  # no files, so a worker on another machine can run it as it is
+        with new_folder() as folder:
+            save_snapshot(folder, snapshot_of(self.cleaned_data["dictionary"]))
+            return queue(parameters=parameters | {"folder": folder.name})

@@ -1,0 +1,1 @@
+"""The expansion jobs, as a worker runs them."""

@@ -1,0 +1,1 @@
+"""The default engine: one small encoder reads the text and the senses, and ranks each abbreviation's senses."""

@@ -1,0 +1,1 @@
+"""Scoring expansions against gold labels, as in Rajkomar et al. (2022)."""

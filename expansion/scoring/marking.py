@@ -1,0 +1,95 @@
+"""Marking one snippet: which abbreviations were found, which are right, and what was changed that shouldn't be."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+from typing import Literal, NamedTuple
+
+from expansion.dictionary.senses import plain
+
+MAX_READINGS = 1000
+
+
+@dataclass(frozen=True)
+class GoldSpan:
+    start: int
+    end: int
+    # Every accepted wording.
+    expansions: tuple[str, ...]
+    # Counts neither way.
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Gold:
+    id: str
+    text: str
+    spans: list[GoldSpan]
+    # Whether every abbreviation is labelled. If not, nothing can be called a false expansion.
+    exhaustive: bool = True
+
+
+@dataclass(frozen=True)
+class Guess:
+    start: int
+    end: int
+    expansion: str
+    uncertain: bool = False
+
+
+class Mark(NamedTuple):
+    outcome: Literal["right", "wrong", "missed", "false"]
+    start: int
+    end: int
+    uncertain: bool = False
+
+
+def mark(gold: Gold, guesses: Sequence[Guess]) -> Iterator[Mark]:
+    changes = [
+        guess for guess in guesses if guess.expansion.casefold() != gold.text[guess.start : guess.end].casefold()
+    ]
+    for labels, made in _overlapping(gold.spans, changes):
+        if not labels and gold.exhaustive:
+            yield from (Mark("false", guess.start, guess.end, guess.uncertain) for guess in made)
+        for label in labels:
+            covering = [guess for guess in made if guess.start < label.end and label.start < guess.end]
+            if label.optional:
+                continue
+            if not covering:
+                yield Mark("missed", label.start, label.end)
+                continue
+            outcome: Literal["right", "wrong"] = "right" if _is_right(gold.text, labels, made, label) else "wrong"
+            yield Mark(outcome, label.start, label.end, any(guess.uncertain for guess in covering))
+
+
+def _overlapping(labels: Sequence[GoldSpan], guesses: Sequence[Guess]) -> Iterator[tuple[list[GoldSpan], list[Guess]]]:
+    group: tuple[list[GoldSpan], list[Guess]] = ([], [])
+    end = 0
+    spans: list[GoldSpan | Guess] = [*labels, *guesses]
+    for span in sorted(spans, key=lambda span: span.start):
+        if span.start >= end:
+            yield group
+            group = ([], [])
+        if isinstance(span, GoldSpan):
+            group[0].append(span)
+        else:
+            group[1].append(span)
+        end = max(end, span.end)
+    yield group
+
+
+def _is_right(text: str, labels: list[GoldSpan], guesses: list[Guess], label: GoldSpan) -> bool:
+    """Labels and guesses may cut "q6h" differently, so what is compared is how the whole stretch comes to read."""
+    spans: list[GoldSpan | Guess] = [*labels, *guesses]
+    start, end = min(span.start for span in spans), max(span.end for span in spans)
+
+    def reading(cuts: Sequence[GoldSpan | Guess], wordings: Sequence[str]) -> tuple[str, ...]:
+        parts, done = [], start
+        for cut, wording in zip(cuts, wordings, strict=True):
+            parts += [text[done : cut.start], wording]
+            done = cut.end
+        return plain(" ".join([*parts, text[done:end]]))
+
+    guessed = reading(guesses, [guess.expansion for guess in guesses])
+    accepted = [other.expansions + (text[other.start : other.end],) * (other is not label) for other in labels]
+    return any(reading(labels, wordings) == guessed for wordings in islice(product(*accepted), MAX_READINGS))

@@ -1,0 +1,135 @@
+import json
+from functools import cache
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clinnlp.errors import Refusal
+from clinnlp.reading.text import File
+from expansion.dictionary.files import builtin
+from expansion.scoring.alignment import Token, _partners, align
+from expansion.scoring.files import score_files
+from expansion.scoring.marking import Gold, GoldSpan, Guess, mark
+from tests.live import clinnlp
+
+pytestmark = pytest.mark.standalone
+TEXT = "pt s/p CABG, told us of SOB; 5 mg"
+LABELS = {"pt": "patient", "s/p": "status post", "CABG": "coronary artery bypass graft", "SOB": "shortness of breath"}
+
+
+def at(word, text=TEXT):
+    return {"start": text.index(word), "end": text.index(word) + len(word)}
+
+
+GOLD = {
+    "id": "a",
+    "text": TEXT,
+    "spans": [at(word) | {"expansions": [long]} for word, long in LABELS.items()]
+    + [at("mg") | {"expansions": ["milligram"], "optional": True}],
+}
+
+
+def scores(gold, *predictions):
+    files = [
+        File.typed(name, "\n".join(map(json.dumps, rows)))
+        for name, rows in (("g.jsonl", gold), ("p.jsonl", predictions))
+    ]
+    return score_files(*files)
+
+
+def values(result):
+    return [result[name]["value"] for name in ("dr", "dp", "ea", "ta")]
+
+
+def test_spans_and_rewritten_text_get_the_same_known_figures():
+    made = {"pt": "The Patients", "s/p": "status-post", "us": "ultrasound", "SOB": "sobbing", "mg": "magnesium"}
+    spans = [at(word) | {"expansion": long} for word, long in made.items()]
+    rewritten = "The Patients status-post CABG, told ultrasound of sobbing; 5 magnesium"
+    for prediction in ({"spans": spans}, {"expanded": rewritten}):
+        assert values(scores([GOLD], {"id": "a"} | prediction)) == pytest.approx([3 / 4, 3 / 4, 2 / 3, 2 / 4])
+
+
+def test_precision_is_undefined_where_not_everything_is_labelled():
+    result = scores([GOLD | {"exhaustive": False}], {"id": "a", "spans": [at("us") | {"expansion": "ultrasound"}]})
+    assert values(result) == [0, None, None, 0]
+
+
+def test_invented_words_are_counted_apart():
+    result = scores([GOLD], {"id": "a", "expanded": TEXT.replace("told", "told all three")})
+    assert (result["counts"]["invented"], result["counts"]["false"]) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("labels", "guesses"),
+    [
+        ([GoldSpan(0, 3, ("every 6 hours",))], [Guess(0, 1, "every"), Guess(2, 3, "hours")]),
+        ([GoldSpan(0, 1, ("each", "every")), GoldSpan(2, 3, ("hours",))], [Guess(0, 3, "every 6 hours")]),
+    ],
+)
+def test_it_does_not_matter_how_a_form_is_cut(labels, guesses):
+    assert [m.outcome for m in mark(Gold("a", "q6h", labels), guesses)] == ["right"] * len(labels)
+
+
+def test_intervals_resample_snippets():
+    gold = [
+        {"id": str(n), "text": "pt", "spans": [{"start": 0, "end": 2, "expansions": ["patient"]}]} for n in range(400)
+    ]
+    total = scores(gold, *({"id": str(n), "expanded": "patient" if n % 5 else "pt"} for n in range(400)))["ta"]
+    assert list(total.values()) == pytest.approx([0.8, 0.8 - 0.0392, 0.8 + 0.0392], abs=0.006)
+
+
+@pytest.mark.parametrize(
+    ("predictions", "message"),
+    [
+        ([{"id": "b", "spans": []}], "no prediction for 1 of the 1 gold snippets"),
+        ([{"id": "a", "spans": []}] * 2, "row 2: the id “a” occurs twice"),
+        ([{"id": "a", "text": "other", "spans": []}], "the text differs"),
+        ([{"id": "a", "spans": [{"start": 0, "end": 99, "expansion": "x"}]}], "outside the text"),
+        ([GOLD], "Is the gold file the first"),
+    ],
+)
+def test_predictions_that_cannot_be_compared_are_refused(predictions, message):
+    with pytest.raises(Refusal, match=message):
+        scores([GOLD], *predictions)
+
+
+@given(st.lists(st.tuples(st.sampled_from([*LABELS, "and", "of", "the", "graft", ","]), st.booleans()), min_size=1))
+def test_alignment_recovers_which_abbreviations_were_written_out(words):
+    text, labels = "", []
+    for word, _ in words:
+        labels += [GoldSpan(len(text), len(text) + len(word), (LABELS[word],))] if word in LABELS else []
+        text += word + " "
+    gold, output = Gold("a", text, labels), " ".join(LABELS.get(word, word) if out else word for word, out in words)
+    outcomes = sorted(m.outcome for m in mark(gold, align(gold, output, builtin()).guesses))
+    assert outcomes == sorted("right" if out else "missed" for word, out in words if word in LABELS)
+
+
+WORDS = st.sampled_from(["a", "ab", "b", "bc", "c"])
+
+
+@given(st.lists(st.tuples(WORDS, st.integers(0, 2)), max_size=5), st.lists(WORDS, max_size=6))
+def test_the_alignment_is_a_cheapest_one(tokens, words):
+    inputs = [Token(0, 0, word, room) for word, room in tokens]
+
+    @cache
+    def cheapest(i, j, room, pairs=None):
+        """By the paper's costs, plainly. With `pairs`, only alignments that pair exactly those count."""
+        costs = [0] if (i, j) == (len(inputs), len(words)) else []
+        if j < len(words):
+            costs.append((6 if room else 10) + cheapest(i, j + 1, max(0, room - 1), pairs))
+        if i < len(inputs) and (pairs is None or pairs[i] is None):
+            costs.append(10 + cheapest(i + 1, j, inputs[i].room, pairs))
+        if i < len(inputs) and j < len(words) and (pairs is None or pairs[i] == j):
+            cost = 0 if inputs[i].word == words[j] else 5 if inputs[i].word[0] == words[j][0] else 10
+            costs.append(cost + cheapest(i + 1, j + 1, inputs[i].room, pairs))
+        return min(costs, default=1000)
+
+    assert cheapest(0, 0, 0, tuple(_partners(inputs, words))) == cheapest(0, 0, 0)
+
+
+def test_the_command_scores_a_table_of_answers(tmp_path):
+    (tmp_path / "gold.jsonl").write_text(json.dumps(GOLD))
+    (tmp_path / "answers.csv").write_text(f'ID;Model output\na;"{TEXT.replace("pt", "patient")}"\n')
+    result = json.loads(clinnlp("score", tmp_path / "gold.jsonl", tmp_path / "answers.csv", "--json").stdout)
+    assert result["ta"] == {"value": 0.25, "low": 0.25, "high": 0.25}
