@@ -42,7 +42,6 @@ def main(count: int, folder: Path) -> None:
             raters = chance.sample(range(20), 2)
             file.writelines(f"i{item},r{r},{name},{chance.randint(1, 5)}\n" for r in raters for name in CRITERIA)
     (folder / "first.jsonl").write_text("".join(f'{{"id": "first{n}", "text": "Text"}}\n' for n in range(2000)))
-    (folder / "notes.txt").write_text("Pt c/o SOB and CP, hx of HTN/DM, s/p CABG. Tell us if worse.\n" * count)
 
     app = Clinnlp(folder / "home")
     try:
@@ -80,7 +79,7 @@ def main(count: int, folder: Path) -> None:
             app.start()
     finally:
         app.stop()
-    for command in (["--help"], ["agreement", "ratings.csv"], ["expand", "notes.txt", "--json"]):
+    for command in (["--help"], ["agreement", "ratings.csv"]):
         with measuring(f"`clinnlp {command[0]}`"):
             subprocess.run(
                 [sys.executable, "-m", "clinnlp", *command], cwd=folder, stdout=subprocess.DEVNULL, check=True
