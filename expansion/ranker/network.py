@@ -53,6 +53,13 @@ def pack(sequences: Sequence[Encoded]) -> Batch:
     return Batch(torch.from_numpy(inputs).view(4, -1, length), torch.tensor(marks))
 
 
+def _padded(states: torch.Tensor) -> torch.Tensor:
+    """In bfloat16 a CPU compiles and keeps a kernel for each number of rows, at up to a MB each. So there are few."""
+    if states.dtype != torch.bfloat16:
+        return states
+    return functional.pad(states, (0, 0, 0, -len(states) % (16 if len(states) < 128 else 128)))
+
+
 class Layer(nn.Module):
     def __init__(self, size: Size, dropout: float) -> None:
         super().__init__()
@@ -64,15 +71,17 @@ class Layer(nn.Module):
     def forward(self, states: torch.Tensor, visible: torch.Tensor, marks: torch.Tensor | None) -> torch.Tensor:
         """[rows * length, width] in and out; with `marks`, only those places are finished."""
         rows, _, length, _ = visible.shape
-        query, key, value = self.attention_in(states).view(rows, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        query, key, value = (
+            self.attention_in(states)[: rows * length].view(rows, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        )
         if self.training and not states.is_cuda:  # on a CPU, the fused kernel's backward pass takes four times as long
             scores = (query * query.shape[-1] ** -0.5) @ key.mT
             attended = scores.masked_fill_(~visible, -torch.inf).softmax(-1) @ value
         else:
             attended = functional.scaled_dot_product_attention(query, key, value, visible)
-        attended = attended.transpose(1, 2).reshape(rows * length, -1)
+        attended = _padded(attended.transpose(1, 2).reshape(rows * length, -1))
         if marks is not None:
-            states, attended = states[marks], attended[marks]
+            states, attended = _padded(states[marks]), _padded(attended[marks])
         states = self.attention_norm(states + self.dropout(self.attention_out(attended)))
         return self.norm(states + self.dropout(self.down(functional.gelu(self.up(states)))))
 
@@ -92,8 +101,8 @@ class Network(nn.Module):
         """A unit vector for each mark: [marks, width]. A candidate's is near those of the senses that fit it."""
         tokens, shapes, positions, sequence = batch.inputs
         states = self.dropout(self.norm(self.tokens(tokens) + self.shapes(shapes) + self.positions(positions)))
-        states, visible = states.flatten(0, 1), (sequence[:, :, None] == sequence[:, None, :])[:, None]
+        states, visible = _padded(states.flatten(0, 1)), (sequence[:, :, None] == sequence[:, None, :])[:, None]
         with sdpa_kernel(KERNELS):
             for layer in self.layers:
                 states = layer(states, visible, batch.marks if layer is self.layers[-1] else None)
-        return functional.normalize(states.float(), dim=1)
+        return functional.normalize(states[: len(batch.marks)].float(), dim=1)
