@@ -60,7 +60,7 @@ def test_stopping_the_server_stops_its_workers(serve, how):
 
 def test_a_killed_worker_is_replaced_and_its_job_resumes(serve, long_job):
     server = serve(CLINNLP_JOB_STALE_SECONDS="3")
-    worker = server.workers()["default"]
+    worker = server.workers()["gpu"]
     wait_for(lambda: Job.objects.get().done)
     os.kill(worker, signal.SIGKILL)
     assert Job.objects.get().done < 6000

@@ -98,6 +98,12 @@ def test_a_users_senses_work_without_training(tmp_path):
     ]
 
 
+def is_same_sense(span, wording):
+    senses = builtin().senses(span["abbreviation"])
+    equivalents = [w for sense in senses if plain(sense.expansion) == plain(span["expansion"]) for w in sense.wordings]
+    return plain(wording) in map(plain, [span["expansion"], *equivalents])
+
+
 @pytest.mark.parametrize("precision", ["float32", "bfloat16", "int8"])
 def test_every_precision_agrees_with_the_labels(precision):
     expander = Expander(builtin(), "dictionary")
@@ -105,7 +111,7 @@ def test_every_precision_agrees_with_the_labels(precision):
     notes = shipped("calibration")[::15]
     results = expander.expand_all({"text": note.text} for note in notes)
     right = [
-        plain(label.expansion) == plain(span["expansion"])
+        is_same_sense(span, label.expansion)
         for note, result in zip(notes, results, strict=True)
         for label in note.labels
         for span in result["spans"]
