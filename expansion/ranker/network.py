@@ -79,9 +79,10 @@ class Layer(nn.Module):
             attended = scores.masked_fill_(~visible, -torch.inf).softmax(-1) @ value
         else:
             attended = functional.scaled_dot_product_attention(query, key, value, visible)
-        attended = _padded(attended.transpose(1, 2).reshape(rows * length, -1))
+        attended = attended.transpose(1, 2).reshape(rows * length, -1)
         if marks is not None:
-            states, attended = _padded(states[marks]), _padded(attended[marks])
+            states, attended = _padded(states[marks]), attended[marks]
+        attended = functional.pad(attended, (0, 0, 0, len(states) - len(attended)))
         states = self.attention_norm(states + self.dropout(self.attention_out(attended)))
         return self.norm(states + self.dropout(self.down(functional.gelu(self.up(states)))))
 
