@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from clinnlp.errors import Refusal
+from clinnlp.language import ENGLISH, language_name, other_language
 from clinnlp.reading.text import check_text, quote
 from clinnlp.threads import wait_passively
 from expansion.commonest import Commonest
 from expansion.dictionary.candidates import Candidate, Finder
 from expansion.dictionary.files import open_dictionary
 from expansion.dictionary.senses import Dictionary
-from expansion.language import ENGLISH, language_name, other_language
 
 ENGINES = {"ranker": "Ranker: reads the context", "dictionary": "Commonest sense: a baseline that ignores context"}
 # Snippets are weighed together until they hold this much text.

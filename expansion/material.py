@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from clinnlp.errors import Refusal
+from clinnlp.language import ENGLISH, language_name
 from clinnlp.reading.text import File
 from expansion.dictionary.examples import Labelled, read_labelled, shipped
 from expansion.dictionary.senses import Dictionary
-from expansion.language import ENGLISH, language_name
 from expansion.training_set import read_training_set
 from expansion.wsrs import Snippet
 

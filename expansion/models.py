@@ -5,9 +5,9 @@ from typing import Any
 from django.db import models
 
 from clinnlp.accounts.models import User
+from clinnlp.language import language_name
 from expansion.dictionary.senses import Dictionary
 from expansion.dictionary.stored import own_dictionary
-from expansion.language import language_name
 
 
 class OwnDictionary(models.Model):

@@ -12,8 +12,8 @@ from typing import Any
 
 from ahocorasick_rs import AhoCorasick
 
+from clinnlp.language import everyday_words
 from expansion.dictionary.senses import Dictionary, Sense, key_of
-from expansion.language import everyday_words
 from expansion.settings import WsrsSettings
 
 # A stop after one or two letters ends an initial or a title (E. coli, Dr. Ames), not a sentence.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from clinnlp.language import ENGLISH
 from expansion.dictionary.rules import english, plural
 from expansion.dictionary.senses import Dictionary, Sense, key_of, plain
-from expansion.language import ENGLISH
 
 CHUNK = re.compile(r"\S+")
 # A word with its combining accents, or one symbol.

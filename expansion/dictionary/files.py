@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 
 from clinnlp.errors import Refusal
+from clinnlp.language import ENGLISH, language_code
 from clinnlp.reading.numbers import parse_number
 from clinnlp.reading.tables import Row, open_table
 from clinnlp.reading.text import File, check_text, fold, quote, tidy
 from expansion.dictionary.senses import FLAGS, Dictionary, Sense, key_of
-from expansion.language import ENGLISH, language_code
 
 DATA = Path(__file__).parents[1] / "data"
 BUILTIN = "clinnlp"

@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from clinnlp.accounts.models import User
 from clinnlp.jobs.forms import JobForm
 from clinnlp.jobs.models import Job
+from clinnlp.language import ENGLISH
 from expansion.dictionary.stored import Snapshot
 from expansion.expander import ENGINES, check_languages, default_engine
-from expansion.language import ENGLISH
 from expansion.models import OwnDictionary
 
 

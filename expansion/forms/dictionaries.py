@@ -3,11 +3,11 @@
 from django import forms
 
 from clinnlp.accounts.models import User
+from clinnlp.language import ENGLISH, language_code
 from clinnlp.reading.text import File
 from expansion import actions
 from expansion.dictionary.files import MAX_ABBREVIATION, MAX_WORDING, checked_sense, listed, read_dictionary
 from expansion.dictionary.senses import FLAGS, Dictionary, Sense
-from expansion.language import ENGLISH, language_code
 from expansion.models import OwnDictionary
 
 MAX_BYTES = 20 * 2**20

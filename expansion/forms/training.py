@@ -12,10 +12,10 @@ from clinnlp.forms import ManyFilesField
 from clinnlp.jobs.actions import new_folder, queue_job
 from clinnlp.jobs.forms import JobForm
 from clinnlp.jobs.models import Job
+from clinnlp.language import language_name
 from expansion.dictionary.stored import save_snapshot
 from expansion.forms.choices import DictionaryField, finished, snapshot_of
 from expansion.jobs.sampling import CORPUS
-from expansion.language import language_name
 from expansion.settings import TrainingSettings, WsrsSettings
 
 

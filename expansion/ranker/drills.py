@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from clinnlp.language import everyday_words
 from expansion.dictionary.senses import Dictionary, spelling_fits
-from expansion.language import everyday_words
 from expansion.ranker.lessons import Choice, Lesson, Piece
 from expansion.ranker.network import Batch, pack
 from expansion.ranker.tokens import ORDINARY, Encoded, Tokens, has_both_cases, meaning

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clinnlp.language import other_language
 from expansion.dictionary.candidates import Finder
 from expansion.dictionary.files import builtin
 from expansion.expander import Expander
-from expansion.language import other_language
 
 pytestmark = pytest.mark.standalone
 FINDER = Finder(builtin())

@@ -5,13 +5,13 @@ from collections import Counter
 import pytest
 
 from clinnlp.errors import Refusal
+from clinnlp.language import other_language
 from clinnlp.reading.text import File
 from expansion.dictionary.candidates import Finder
 from expansion.dictionary.examples import HEADING, read_labelled, shipped
 from expansion.dictionary.files import DATA, builtin, in_use, read_dictionary
 from expansion.dictionary.senses import key_of
 from expansion.expander import Expander
-from expansion.language import other_language
 from expansion.ranker.lessons import answer_to
 
 pytestmark = pytest.mark.standalone

@@ -1,4 +1,4 @@
-"""Noticing that a text is clearly in another language than the dictionary.
+"""Language codes, and noticing that a text is clearly in another language than it should be.
 
 Letter statistics take terse shorthand and lists of drugs for Latin or Slovene, so only whole words count as evidence.
 """
@@ -6,7 +6,7 @@ Letter statistics take terse shorthand and lists of drugs for Latin or Slovene, 
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ MIN_SHARE = 0.1
 
 @cache
 def _data() -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "data" / "languages.toml").read_text("utf-8"))
+    return tomllib.loads(Path(__file__).with_name("languages.toml").read_text("utf-8"))
 
 
 @cache
@@ -49,6 +49,16 @@ def language_code(written: str) -> str:
     if not (found := re.fullmatch(r"([a-z]{2,3})(?:[-_][a-z]{2})?", code)):
         raise Refusal(f"{quote(written)} is not a language code, like nl or en.")
     return found[1]
+
+
+def likelier_language(text: str, codes: Sequence[str]) -> str | None:
+    """Of these languages, the one with most words of its own in the text; None if no single one has."""
+    lists, words = _words(), Counter(WORD.findall(text.lower()))
+    own = {
+        code: lists.get(code, frozenset()).difference(*(lists.get(c, ()) for c in codes if c != code)) for code in codes
+    }
+    ranked = Counter({code: sum(words[word] for word in words.keys() & own[code]) for code in codes}).most_common(2)
+    return ranked[0][0] if ranked[0][1] > (ranked[1][1] if len(ranked) > 1 else 0) else None
 
 
 def other_language(text: str, declared: str, abbreviations: Container[str] = ()) -> str | None:
