@@ -1,0 +1,1 @@
+"""Finding what could identify a patient in a text, and masking it."""
