@@ -1,16 +1,16 @@
-"""The identifiers in one document."""
+"""The identifiers in one document: what the rules find in each line, and every other mention of the same names."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from clinnlp.language import likelier_language
-from clinnlp.masking.masks import Mask, merged, occurrences
-
-RULES = {
-    "name": r"\b(?:Mr|Mrs|Ms|Dr|[Mm]eneer|[Mm]evrouw|name is|naam is|[Ii]k ben)\.? ((?:(?:de|van) )*[A-Z][a-z]+(?: [A-Z][a-z]+)?)",
-    "date": r"\b(\d\d?[-/]\d\d?[-/]\d{4})\b",
-    "number": r"\b(\d{7,})\b",
-}
+from clinnlp.masking.answers import answer_masks, asked, only_fillers
+from clinnlp.masking.dutch import deduced_masks
+from clinnlp.masking.lexicon import Lexicon, lexicon
+from clinnlp.masking.line import HIDDEN, Line, capitalised
+from clinnlp.masking.masks import Mask, merged
+from clinnlp.masking.names import name_masks
+from clinnlp.masking.places import place_masks
+from clinnlp.masking.rules import shaped_masks, shapes
 
 
 def language_of(texts: Sequence[str], declared: str = "") -> str:
@@ -19,7 +19,75 @@ def language_of(texts: Sequence[str], declared: str = "") -> str:
 
 
 def find_masks(texts: Sequence[str], language: str, names: Iterable[str] = ()) -> list[list[Mask]]:
-    found = [[Mask(*m.span(1), kind) for kind, rule in RULES.items() for m in re.finditer(rule, text)] for text in texts]
-    known = [*names, *(t[m.start : m.end] for t, ms in zip(texts, found, strict=True) for m in ms if m.kind == "name")]
-    terms = {part: "name" for name in known for part in [name, *name.split()] if part.istitle() or part == name}
-    return [merged(masks + occurrences(text, terms)) for text, masks in zip(texts, found, strict=True)]
+    """Sorted masks that don't overlap, for each line of a document. `names` are known to be people's."""
+    words = lexicon("nl" if language == "nl" else "en")
+    lines = [Line(text, words) for text in texts]
+    found = list(_by_line(lines))
+    known = [Line(name, words) for name in names]
+    mentioned = [
+        Line(line.text[mask.start : mask.end], words)
+        for line, masks in zip(lines, found, strict=True)
+        for mask in masks
+        if mask.kind == "name"
+    ]
+    parts = {key for name in known + mentioned for key in name.keys if _tells_who(key, words)}
+    wholes = {tuple(name.keys) for name in known if len(name.keys) > 1 and not words.ordinary.issuperset(name.keys)}
+    return [_joined(line, [*masks, *_mentions(line, parts, wholes)]) for line, masks in zip(lines, found, strict=True)]
+
+
+def _by_line(lines: list[Line]) -> Iterator[list[Mask]]:
+    waiting: set[str] = set()
+    for line in lines:
+        language, words = line.lexicon.language, shapes(line.text)
+        # Where two masks cover the same text, the earlier finder names the kind.
+        masks = shaped_masks(line.text, words, language) + place_masks(line) + name_masks(line)
+        if language == "nl" and line.words:
+            masks += deduced_masks(line)
+        if waiting:
+            masks += answer_masks(line, waiting)
+        # "Sure." is not yet the answer.
+        waiting = asked(line, words) or (waiting if waiting and only_fillers(line) else set())
+        yield merged(masks)
+
+
+def _tells_who(key: str, words: Lexicon) -> bool:
+    return (
+        len(key) > 1
+        and not key.isdigit()
+        and not (key in words.ordinary or key in words.particles or key in words.titles)
+    )
+
+
+def _mentions(line: Line, parts: set[str], wholes: set[tuple[str, ...]]) -> Iterator[Mask]:
+    words = line.lexicon
+    for whole in wholes:
+        for i, key in enumerate(line.keys):
+            if key == whole[0] and tuple(line.keys[i : i + len(whole)]) == whole:
+                yield line.mask(i, i + len(whole) - 1, "name")
+    if parts.isdisjoint(line.keys):
+        return
+    for i, key in enumerate(line.keys):
+        if key not in parts or (key in words.eponyms and line.names_a_thing(i)):
+            continue
+        if key in words.ambiguous or key in words.abbreviations or key in words.verbs:
+            # "Will you sit down?" is no mention of Will, and "ED" none of Ed.
+            opens = key in words.verbs and line.gap(i) not in ("", ",") and line.key(i + 1) in words.pronouns
+            if opens or not capitalised(line.words[i]):
+                continue
+        yield line.mask(i, i, "name")
+
+
+def _joined(line: Line, masks: list[Mask]) -> list[Mask]:
+    """One mask for neighbouring parts of a name, and none over a placeholder."""
+    joined: list[Mask] = []
+    for mask in merged(masks):
+        before = joined[-1] if joined else None
+        if before and before.kind == mask.kind == "name" and line.text[before.end : mask.start] in (" ", "-"):
+            joined[-1] = before._replace(end=mask.end)
+            continue
+        start = mask.start
+        for piece in line.text[mask.start : mask.end].split(HIDDEN):
+            if piece.strip():
+                joined.append(Mask(start, start + len(piece), mask.kind))
+            start += len(piece) + 1
+    return joined
