@@ -17,6 +17,7 @@ from annotation.results.correlations import grid
 from annotation.results.progress import progress_of
 from annotation.results.scores import Scores, wants_simulated
 from annotation.results.summaries import accuracies, summaries
+from annotation.reviewing.api import change_review, describe_review
 from annotation.rubrics.definitions import templates
 from annotation.studies import actions
 from clinnlp.accounts.api import ResearcherView
@@ -84,6 +85,14 @@ class StudyViewSet(ResearcherView, mixins.CreateModelMixin, mixins.UpdateModelMi
         given.is_valid(raise_exception=True)
         job = get_object_or_404(Job.objects.visible_to(self.actor), pk=given.validated_data["job"])
         return Response(JobSerializer(queue_send(actor=self.actor, study=study, job=job)).data, status=202)
+
+    @action(detail=True, methods=["get", "post"])
+    def review(self, request: Request, slug: str) -> Response:
+        """The masks that await review. Approving many items takes a job, which is then the reply."""
+        study = self.get_object()
+        if request.method == "POST" and (job := change_review(self.actor, study, request.data)):
+            return Response(JobSerializer(job).data, status=202)
+        return Response(describe_review(study, request.query_params))
 
     @action(detail=True)
     def results(self, request: Request, slug: str) -> Response:

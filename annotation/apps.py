@@ -12,7 +12,8 @@ class AnnotationConfig(AppConfig):
         importing, export = "annotation.importing.jobs", "annotation.export.jobs"
         discard = f"{importing}.discard_staged"
         register(Kind("import", "Import", f"{importing}.run_import", clean_up=discard, template="importing/job.html"))
-        register(Kind("send", "Send to study", f"{importing}.run_send", clean_up=discard))
+        register(Kind("send", "Send to study", "annotation.importing.sending.run_send", clean_up=discard))
+        register(Kind("review", "Apply masks", "annotation.reviewing.finishing.run_review"))
         register(
             Kind(
                 "export",

@@ -7,6 +7,7 @@ from annotation.importing import views as importing
 from annotation.rating import joining
 from annotation.rating import views as rating
 from annotation.results import views as results
+from annotation.reviewing import views as reviewing
 from annotation.rubrics import views as rubrics
 from annotation.studies import items, people
 from annotation.studies import views as studies
@@ -27,6 +28,7 @@ study = [
     path("items/<int:pk>/", items.item, name="item"),
     path("import/", importing.upload, name="import"),
     path("import/<slug:content>/<uuid:bundle>/", importing.preview, name="import-preview"),
+    path("review/", reviewing.review, name="review"),
     path("sources/<int:pk>/remove/", importing.remove, name="source-remove"),
     path("sources/<int:pk>/erase/", importing.erase, name="source-erase"),
     path("raters/", people.raters, name="raters"),

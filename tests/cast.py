@@ -16,10 +16,12 @@ from annotation.files.items import NewItem, checked_spans
 from annotation.importing.items import stage_items
 from annotation.importing.staging import Staging
 from annotation.models import Assignment
+from annotation.reviewing.actions import approve
 from annotation.studies import actions, membership
 from clinnlp.accounts.actions import create_account
 from clinnlp.jobs.models import Job
 from clinnlp.jobs.runner import run_job
+from clinnlp.masking.review import Decisions
 
 ROOT = Path(__file__).parent.parent
 TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -60,11 +62,19 @@ def client_of(user):
     return client
 
 
-def add_items(study, items, *, patient_text=False):
-    staging = Staging(actor=None, study=study, content="items", name="Test items", patient_text=patient_text)
+def add_items(study, items, *, patient_text=False, **source):
+    staging = Staging(actor=None, study=study, content="items", name="Test items", patient_text=patient_text, **source)
     stage_items(staging, items)
     with staging.publishing():
         return staging.source
+
+
+def approve_masks(study):
+    """Approve all that awaits review, as it stands."""
+    owner = study.members.filter(role="researcher").first().user
+    sources = [source.pk for source in study.sources.to_review()]
+    if approve(actor=owner, study=study, sources=sources, decisions=Decisions()):
+        run_queued()
 
 
 def dialogue(number, **fields):
@@ -81,6 +91,8 @@ def new_study(owner, template="dialogue", items=(), *, title="Study", patient_te
     study = actions.create_study(actor=owner, title=title, template=template, **design)
     if items:
         add_items(study, items, patient_text=patient_text)
+        if patient_text:
+            approve_masks(study)
         actions.open_study(actor=owner, study=study)
     study.refresh_from_db()
     return study

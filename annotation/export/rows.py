@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
-from annotation.models import Answer, Assignment, Criterion, Measurement, Member, Span, Study
+from annotation.models import Answer, Assignment, Criterion, Measurement, Member, Source, Span, Study
 from annotation.results.scores import metrics_by_item
 
 Rows = Iterator[tuple[Any, ...]]
@@ -15,6 +15,17 @@ LANGUAGES = ("en", "nl")
 CHUNK = 2000
 # Fewer raters than this could be recognised even from totals.
 MIN_GROUP = 5
+
+
+def why_withheld(source: Source, *, cleared: bool) -> str:
+    """Why the text of this source's items may not leave, or "" if it may."""
+    reasons = {
+        "erased": source.erased,
+        "not reviewed": source.awaits_review,
+        "basis not cleared": bool(source.basis) and not source.basis_cleared,
+        "not cleared": source.patient_text and not cleared,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")
 
 
 class Dataset:
@@ -31,11 +42,12 @@ class Dataset:
         self.item_rows = study.items.published().order_by("pk")
         self.withheld: dict[int, str] = {}
         self.ids: dict[int, str] = {}
-        listed = list(self.item_rows.values_list("pk", "key", "source__patient_text", "source__erased"))
-        taken = {key for _, key, _, _ in listed}
-        for number, (pk, key, patient_text, erased) in enumerate(listed, 1):
-            if erased or (patient_text and not cleared):
-                self.withheld[pk] = "erased" if erased else "not cleared"
+        reasons = {source.pk: why_withheld(source, cleared=cleared) for source in study.sources.all()}
+        listed = list(self.item_rows.values_list("pk", "key", "source"))
+        taken = {key for _, key, _ in listed}
+        for number, (pk, key, source) in enumerate(listed, 1):
+            if reasons[source]:
+                self.withheld[pk] = reasons[source]
                 key = f"withheld-{number}"  # the id may be a patient number
                 while key in taken:
                     key += "x"
@@ -86,6 +98,7 @@ class Dataset:
     def metrics(self) -> Rows:
         # A column that was imported as a metric may as well be a patient's number or weight.
         sources = self.study.sources.all() if self.cleared else self.study.sources.filter(patient_text=False)
+        sources = sources.filter(Q(basis="") | Q(basis_cleared=True), awaits_review=False)
         ids = list(self.item_rows.filter(source__in=sources).values_list("pk", flat=True))
         for start in range(0, len(ids), CHUNK):
             chunk = ids[start : start + CHUNK]
@@ -120,7 +133,8 @@ class Dataset:
         fields = ("item", "member", "kind", "state", "position", "rubric__version", "active_seconds")
         rows = self.work.order_by("pk").values_list(*fields, "revision", "skip_reason", "flagged_turns", "comment")
         for item, member, *middle, revision, reason, flags, comment in rows.iterator(CHUNK):
-            said = (reason, " ".join(str(turn + 1) for turn in flags), comment if self.cleared else "")
+            may_leave = self.cleared and item not in self.withheld
+            said = (reason, " ".join(str(turn + 1) for turn in flags), comment if may_leave else "")
             yield self.ids[item], self.pseudonyms[member], *middle, max(0, revision - 1), *said, self.simulated
 
     def answers(self) -> Rows:
@@ -135,7 +149,7 @@ class Dataset:
         rows = Answer.objects.filter(assignment__in=work).order_by("assignment", "pk").values_list(*fields)
         for item, member, criterion, value, start, end, text in rows.iterator(CHUNK):
             # A rater's own words are held back like comments, but for the expansion of an abbreviation that leaves.
-            if not self.cleared and (end is None or item in self.withheld):
+            if item in self.withheld or (end is None and not self.cleared):
                 text = ""
             span = "" if end is None else f"{start}-{end}"
             yield self.ids[item], self.pseudonyms[member], criteria[criterion], value, span, text, self.simulated

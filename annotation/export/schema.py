@@ -56,7 +56,11 @@ TABLES = [
             _whole("words", "The length in words."),
             _text("context", "Shown above the text."),
             _text("text", "The text that raters saw."),
-            _text("withheld", "Why the text is left out: not cleared, or erased. The id and case are then replaced."),
+            _text(
+                "withheld",
+                "Why the text is left out: not cleared, not reviewed, basis not cleared, or erased. "
+                "The id and case are then replaced.",
+            ),
             _text("provenance", "As JSON: the model, prompt, settings and seed behind the item."),
         ],
         ["item"],

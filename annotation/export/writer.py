@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,11 @@ from clinnlp.audit.models import record
 from clinnlp.spreadsheets import defused
 
 CSV_NOTE = "In the CSV, text that a spreadsheet would run as a formula has an apostrophe in front. The JSONL is exact."
+HELD_BACK = {
+    "not reviewed": "their masks have been reviewed",
+    "basis not cleared": "they have been checked against the real consultation that they were written from",
+    "not cleared": "cleared, as possible patient data",
+}
 
 
 def export_study(
@@ -73,10 +79,10 @@ def _write_table(table: Table, dataset: Dataset, folder: Path) -> int:
 
 def _notes(dataset: Dataset) -> list[str]:
     notes = ["All ratings in this data set are simulated. No person gave them."] if dataset.simulated else []
-    if uncleared := sum(reason == "not cleared" for reason in dataset.withheld.values()):
-        notes.append(
-            f"Items whose text and metrics are held back until cleared, as possible patient data: {uncleared:,}."
-        )
+    counts = Counter(dataset.withheld.values())
+    for reason, until in HELD_BACK.items():
+        if counts[reason]:
+            notes.append(f"Items whose text and metrics are held back until {until}: {counts[reason]:,}.")
     if not dataset.cleared and dataset.work.exclude(comment="").exists():
         notes.append("Raters' comments are held back until cleared.")
     if dataset.raters_left_out:

@@ -1,12 +1,17 @@
 """Staging items and metrics."""
 
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from annotation.files.items import MAX_ITEMS, NewItem, read_metrics
-from annotation.importing.staging import Staging
-from annotation.models import Item, Measurement, Span, Study
+from annotation.files.items import MAX_ITEMS, NewItem, NewSpan, read_metrics
+from annotation.importing.staging import BATCH, PAUSE_SECONDS, Staging
+from annotation.models import Item, MaskedString, Measurement, Original, Span, Study
+from annotation.reviewing.items import MaskedItem, document_of, without_rejected_turns
+from annotation.reviewing.strings import as_rows
 from clinnlp.errors import Refusal
+from clinnlp.masking.review import Decisions
+from clinnlp.masking.review_display import Tally
 from clinnlp.reading.tables import Table
 from clinnlp.reading.text import quote
 
@@ -33,16 +38,42 @@ def admissible(study: Study, items: Iterable[NewItem]) -> Iterator[NewItem]:
 
 
 def stage_items(staging: Staging, items: Iterable[NewItem]) -> None:
-    study, source = staging.study, staging.source
+    """What may be patient text is stored masked, with its original aside for the review."""
+    study, source, tally = staging.study, staging.source, Tally()
+    source.awaits_review = source.patient_text
     copied = ("key", "text", "turns", "context", "system", "case", "language", "provenance", "words")
     for batch in staging.batches(admissible(study, items)):
         rows = [Item(study=study, source=source, **{name: getattr(item, name) for name in copied}) for item in batch]
+        spans, originals = [item.spans for item in batch], []
+        for index, (row, item) in enumerate(zip(rows, batch, strict=True) if source.patient_text else ()):
+            original, spans[index] = _mask(row, item, tally)
+            originals.append(original)
         with staging.transaction():
-            stored = list(zip(Item.objects.bulk_create(rows), batch, strict=True))
-            Span.objects.bulk_create(Span(item_id=row.pk, **span) for row, item in stored for span in item.spans)
-            Measurement.objects.bulk_create(
-                Measurement(item_id=row.pk, source=source, values=item.metrics) for row, item in stored if item.metrics
+            Item.objects.bulk_create(rows)
+            Original.objects.bulk_create(originals)
+            Span.objects.bulk_create(
+                Span(item_id=row.pk, **span) for row, own in zip(rows, spans, strict=True) for span in own
             )
+            Measurement.objects.bulk_create(
+                Measurement(item_id=row.pk, source=source, values=item.metrics)
+                for row, item in zip(rows, batch, strict=True)
+                if item.metrics
+            )
+    strings = as_rows(source, tally)
+    for start in range(0, len(strings), BATCH):
+        with staging.transaction():
+            MaskedString.objects.bulk_create(strings[start : start + BATCH])
+        time.sleep(PAUSE_SECONDS)
+
+
+def _mask(row: Item, item: NewItem, tally: Tally) -> tuple[Original, list[NewSpan]]:
+    """Mask the row. Returns what to keep aside, and the spans that are left."""
+    document = document_of(item)
+    tally.add_found(document)
+    masked = MaskedItem.of(document, item.spans, Decisions())
+    row.provenance = without_rejected_turns(item.provenance)
+    masked.write_to(row)
+    return Original(item=row, document=document.as_json(), spans=item.spans), list(filter(None, masked.spans.values()))
 
 
 def matched_metrics(study: Study, table: Table, mapping: dict[str, Any]) -> Iterator[tuple[str, int, dict[str, float]]]:

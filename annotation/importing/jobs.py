@@ -1,4 +1,4 @@
-"""The jobs that add to a study: importing uploaded files, and taking over another job's results."""
+"""Queueing the jobs that add to a study, what they share, and the one that imports uploaded files."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from django.urls import reverse
 
 from annotation.files import items, ratings
-from annotation.importing.items import item_ids, stage_items, stage_metrics
+from annotation.importing.items import stage_items, stage_metrics
 from annotation.importing.ratings import extend_rubric, plan_ratings, stage_ratings
 from annotation.importing.staging import Staging, discard
 from annotation.models import Source, Study
@@ -27,13 +27,15 @@ def queue_import(*, actor: User, study: Study, content: str, uploads: Sequence[U
 
 
 def check_sendable(job: Job) -> None:
-    if not job.spec.rubric or job.is_active or not job.results.exists():
+    active = Job.objects.filter(pk=job.pk, state__in=Job.ACTIVE)  # a worker's copy doesn't know that it has finished
+    if not job.spec.rubric or active.exists() or not job.results.exists():
         raise Refusal("This job has no finished results to send to a study.")
 
 
-def queue_send(*, actor: User, study: Study, job: Job) -> Job:
+def queue_send(*, actor: User, study: Study, job: Job, then_open: bool = False) -> Job:
+    """With `then_open`, a draft study is opened once the items are in, unless they await review."""
     check_sendable(job)
-    parameters = {"study": study.slug, "job": job.pk}
+    parameters = {"study": study.slug, "job": job.pk, "then_open": then_open}
     return queue_job(actor=actor, kind="send", title=f"Send job {job.pk} to {study.title}", parameters=parameters)
 
 
@@ -43,7 +45,7 @@ def run_import(run: Run) -> None:
     uploads = list(Upload.objects.filter(bundle=parameters["bundle"]).order_by("pk"))
     if not uploads:
         raise Refusal("The upload is gone: it has been imported, or is over a day old. Upload the file again.")
-    staging = _staging(run, content=content, name=parameters["name"], patient_text=not mapping.get("synthetic"))
+    staging = staging_for(run, content=content, name=parameters["name"], patient_text=not mapping.get("synthetic"))
 
     plan = None
     if content == Source.Content.RATINGS:
@@ -65,28 +67,12 @@ def run_import(run: Run) -> None:
     with staging.publishing() as study:
         if plan:
             extend_rubric(staging, study, plan)
-        run.finish(_summary(staging))
+        notes = (
+            [f"Answers left out because masking dropped their span: {plan.dropped:,}."] if plan and plan.dropped else []
+        )
+        run.finish(summary_of(run.job, study) | ({"notes": notes} if notes else {}))
     for upload in uploads:
         upload.discard()
-
-
-def run_send(run: Run) -> None:
-    producer = Job.objects.filter(pk=run.job.parameters["job"]).first()
-    if producer is None:
-        raise Refusal("The job whose results were to be sent has been deleted.")
-    patient_text = not producer.parameters.get("synthetic")
-    staging = _staging(run, content=Source.Content.ITEMS, name=producer.title, patient_text=patient_text)
-    staging.source.made_by = producer
-    # Ids get the job's number, so that two runs on the same input can share a study.
-    named = [output | {"id": f"job{producer.pk}-{output['id']}"[:200]} for output in producer.outputs]
-    present = item_ids(staging.study)  # a job that was cancelled and resumed may have been sent in part
-    outputs = [output for output in named if not output.get("skipped") and output["id"] not in present]
-    if not outputs:
-        raise Refusal("There is nothing to add: every result of that job is already in this study, or was skipped.")
-    run.report(total=len(outputs))
-    stage_items(staging, (items.from_output(output, f"Item {output['id']}") for output in outputs))
-    with staging.publishing():
-        run.finish(_summary(staging))
 
 
 def discard_staged(job: Job) -> None:
@@ -94,20 +80,22 @@ def discard_staged(job: Job) -> None:
         discard(source)
 
 
-def _staging(run: Run, **source: Any) -> Staging:
-    run.report(done=0, activity="Checking and adding rows")
+def staging_for(run: Run, *, done: int = 0, **source: Any) -> Staging:
+    run.report(done=done, activity="Checking and adding rows")
     study = study_of(run.job)
     others = Job.objects.filter(state__in=Job.ACTIVE).exclude(pk=run.job.pk)
     for abandoned in list(study.sources.filter(published=False).exclude(job__in=others)):  # by a process that died
         discard(abandoned)
-    return Staging(actor=run.job.owner, study=study, writing=run.writing, job=run.job, **source)
+    return Staging(actor=run.job.owner, study=study, writing=run.writing, done=done, job=run.job, **source)
 
 
-def _summary(staging: Staging) -> dict[str, Any]:
-    source = staging.source
-    noun = {"items": "item", "metrics": "row", "ratings": "rating"}[source.content] + "s" * (source.size != 1)
-    noun += " of metrics" * (source.content == "metrics")
-    return {
-        "message": f"Added {source.size:,} {noun} to {staging.study.title}.",
-        "url": reverse("items" if source.content == "items" else "results", args=[staging.study.slug]),
-    }
+def summary_of(job: Job, study: Study) -> dict[str, Any]:
+    """What the job has published, over all its attempts, and where to go next."""
+    sources = list(job.sources.filter(published=True))
+    content, size = sources[0].content, sum(source.size for source in sources)
+    noun = {"items": "item", "metrics": "row", "ratings": "rating"}[content] + "s" * (size != 1)
+    message = f"Added {size:,} {noun}{' of metrics' * (content == 'metrics')} to {study.title}."
+    if any(source.awaits_review for source in sources):
+        message += " Possible patient text is masked, and raters get it after your review."
+        return {"message": message, "url": reverse("review", args=[study.slug]), "button": "Review the masks"}
+    return {"message": message, "url": reverse("items" if content == "items" else "results", args=[study.slug])}

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from annotation.files.ratings import Key, Ratings, name_key, shown
 from annotation.importing.items import item_ids
+from annotation.importing.offsets import spans_by_offsets
 from annotation.importing.staging import Staging
-from annotation.models import Answer, Assignment, Criterion, Member, Span, Study
+from annotation.models import Answer, Assignment, Criterion, Member, Study
 from annotation.rubrics.actions import replace_rubric
 from annotation.rubrics.definitions import DEFAULTS, MAX_LEVELS, check_rubric, key_for
 from clinnlp.errors import Refusal
@@ -24,6 +25,8 @@ class Plan:
     criteria: dict[str, Criterion] = field(default_factory=dict)
     # By rater's name and item's row in the database.
     work: dict[tuple[str, int], list[Entry]] = field(default_factory=lambda: defaultdict(list))
+    # How many answers were about a span that masking dropped.
+    dropped: int = 0
 
     @property
     def new_criteria(self) -> list[Criterion]:
@@ -38,19 +41,23 @@ def plan_ratings(study: Study, file: File, ratings: Ratings, *, add_criteria: bo
     plan = Plan(simulated or ratings.simulated)
     plan.criteria = _match_criteria(study, file, ratings, add_criteria)
     items = item_ids(study)
-    model_spans = Span.objects.filter(item__study=study, marked_in=None).values_list("item", "start", "end", "pk")
-    spans = {(item, f"{start}-{end}"): pk for item, start, end, pk in model_spans}
+    spans = spans_by_offsets(study, {(items[k.item], k.span) for k in ratings.scores if k.span and k.item in items})
+    waiting = set(study.items.filter(source__awaits_review=True).values_list("pk", flat=True))
     earlier = Answer.objects.filter(
         assignment__study=study, assignment__kind=plan.origin, assignment__source__published=True
     ).values_list("assignment__member__name", "assignment__item", "criterion", "span")
     given = {(name_key(name), *rest) for name, *rest in earlier}
     values = {name: _values_by_spelling(criterion) for name, criterion in plan.criteria.items()}
 
-    def entry_for(key: Key, score: float | str) -> Entry:
+    def entry_for(key: Key, score: float | str) -> Entry | None:
         criterion = plan.criteria[key.criterion]
         if key.item not in items:
             raise Refusal(f"the item {quote(key.item)} is not in this study. Import the items first.")
         span = spans.get((items[key.item], key.span))
+        if criterion.per_span and span is None and (items[key.item], key.span) in spans:
+            if items[key.item] in waiting:
+                raise Refusal(f"the span {key.span} is masked for now. Approve the review of the masks first.")
+            return None
         if criterion.per_span and span is None:
             raise Refusal(f"{criterion.label} is asked per expansion, so it needs a span of this item, like 12-15.")
         if key.span and not criterion.per_span:
@@ -70,7 +77,10 @@ def plan_ratings(study: Study, file: File, ratings: Ratings, *, add_criteria: bo
             entry = entry_for(key, score)
         except Refusal as refusal:
             raise file.refusal(str(refusal), row) from None
-        plan.work[key.rater, items[key.item]].append(entry)
+        if entry:
+            plan.work[key.rater, items[key.item]].append(entry)
+        else:
+            plan.dropped += 1
     return plan
 
 

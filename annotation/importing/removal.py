@@ -1,10 +1,11 @@
 """Undoing an import, erasing text that may come from real patients, and deleting a study."""
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from annotation.export.jobs import exports_of
 from annotation.importing.staging import UNDER_WAY, discard, id_batches
-from annotation.models import Answer, Assignment, Item, Revision, Source, Span, Study
+from annotation.models import Answer, Assignment, Item, Original, Revision, Source, Span, Study
+from annotation.reviewing.strings import delete_strings, flush_deleted_text, trim_decisions
 from clinnlp.accounts.models import User
 from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
@@ -22,6 +23,9 @@ def remove_source(*, actor: User, source: Source) -> None:
         Source.objects.filter(pk=source.pk).update(published=False)
         record(actor, "source.remove", study.slug, source=source.pk)
     discard(source)
+    if source.awaits_review:
+        trim_decisions(study)
+        flush_deleted_text()
 
 
 def erase_source(*, actor: User, source: Source) -> None:
@@ -30,8 +34,10 @@ def erase_source(*, actor: User, source: Source) -> None:
         raise Refusal("Only items have text to erase.")
     with transaction.atomic():
         study = source.study.locked()
-        Source.objects.filter(pk=source.pk).update(erased=True)
+        Source.objects.filter(pk=source.pk).update(erased=True, awaits_review=False, decisions={})
         record(actor, "source.erase", study.slug, source=source.pk)
+    delete_strings(source)
+    trim_decisions(study)
     for batch in id_batches(source.items.all()):
         with transaction.atomic():
             work = Assignment.objects.filter(item__in=batch)
@@ -39,10 +45,12 @@ def erase_source(*, actor: User, source: Source) -> None:
             work.update(comment="")
             Revision.objects.filter(assignment__in=work).delete()
             Answer.objects.filter(assignment__in=work).exclude(text="").delete()
+            Original.objects.filter(item__in=batch).delete()
             Span.objects.filter(item__in=batch).update(expansion="")
             Item.objects.filter(pk__in=batch).update(text="", turns=[], context="", provenance={})
 
-    _delete_copies(actor, study, *filter(None, [source.made_by]))
+    # Several sources may come from one job, which the first erasure among them deletes.
+    _delete_copies(actor, study, *Job.objects.filter(pk__in=study.sources.filter(pk=source.pk).values("made_by")))
 
 
 def delete_study(*, actor: User, study: Study) -> None:
@@ -71,5 +79,4 @@ def _delete_copies(actor: User, study: Study, *producers: Job) -> None:
             cancel_job(actor=actor, job=job)
             job.refresh_from_db()
         delete_job(actor=actor, job=job)
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the old pages
+    flush_deleted_text()

@@ -35,10 +35,11 @@ class Staging:
         actor: User | None,
         study: Study,
         writing: Callable[..., AbstractContextManager[Any]] = plain_transaction,
+        done: int = 0,
         **source: Any,
     ) -> None:
-        """`writing` opens each transaction and is told the progress; a job passes `Run.writing`."""
-        self.actor, self.study, self.writing = actor, study, writing
+        """`writing` opens each transaction and is told the progress, from `done` on; a job passes `Run.writing`."""
+        self.actor, self.study, self.writing, self.done = actor, study, writing, done
         try:
             with writing():
                 self.source = Source.objects.create(study=study, **source)
@@ -53,21 +54,22 @@ class Staging:
             time.sleep(PAUSE_SECONDS)
 
     def transaction(self) -> AbstractContextManager[Any]:
-        return self.writing(done=self.source.size)
+        return self.writing(done=self.done + self.source.size)
 
     @contextmanager
     def publishing(self) -> Iterator[Study]:
         """The last transaction, which holds the study's lock."""
         with self.transaction():
-            yield self.study.locked()
+            study = self.study.locked()
             self.source.published = True
             self.source.save()
             record(self.actor, "source.add", self.study.slug, source=self.source.pk, size=self.source.size)
+            yield study
 
 
 def discard(source: Source) -> None:
     """Delete a source and all that was written for it."""
-    for rows in (source.assignments.all(), source.measurements.all(), source.items.all()):
+    for rows in (source.assignments.all(), source.measurements.all(), source.masked_strings.all(), source.items.all()):
         for batch in id_batches(rows):
             rows.model.objects.filter(pk__in=batch).only("pk").delete()
     with transaction.atomic():
@@ -76,9 +78,9 @@ def discard(source: Source) -> None:
         source.delete()
 
 
-def id_batches(rows: QuerySet[Any]) -> Iterator[list[int]]:
+def id_batches(rows: QuerySet[Any], size: int = BATCH) -> Iterator[list[int]]:
     """The ids of these rows, few enough at a time for one short transaction."""
     ids = list(rows.values_list("pk", flat=True))
-    for start in range(0, len(ids), BATCH):
-        yield ids[start : start + BATCH]
+    for start in range(0, len(ids), size):
+        yield ids[start : start + size]
         time.sleep(PAUSE_SECONDS)

@@ -3,6 +3,7 @@
 from annotation.models.answers import Answer, Assignment, Revision
 from annotation.models.items import Item, Measurement, Source, Span
 from annotation.models.members import Invitation, Member
+from annotation.models.originals import MaskedString, Original
 from annotation.models.studies import Consent, Criterion, Rubric, RubricEntry, Study
 
 __all__ = [
@@ -12,8 +13,10 @@ __all__ = [
     "Criterion",
     "Invitation",
     "Item",
+    "MaskedString",
     "Measurement",
     "Member",
+    "Original",
     "Revision",
     "Rubric",
     "RubricEntry",

@@ -11,6 +11,15 @@ from clinnlp.jobs.models import Job
 from clinnlp.reading.transcripts import as_text
 
 
+class SourceQuerySet(models.QuerySet["Source"]):
+    def awaiting_review(self) -> "SourceQuerySet":
+        return self.filter(published=True, awaits_review=True)
+
+    def to_review(self) -> "SourceQuerySet":
+        """Without those whose approval is being carried out."""
+        return self.awaiting_review().filter(approved=False)
+
+
 class Source(models.Model):
     """One import. Its rows are written in short transactions, and nobody sees them until it is published."""
 
@@ -28,15 +37,26 @@ class Source(models.Model):
     published = models.BooleanField(default=False)
     size = models.PositiveIntegerField(default=0)
     patient_text = models.BooleanField(default=True)
+    # Patient text is kept from raters and exports until its masks are approved and that has been carried out.
+    awaits_review = models.BooleanField(default=False)
+    approved = models.BooleanField(default=False)
+    # The reviewer's `clinnlp.masking.review.Decisions`, for as long as it awaits review.
+    decisions = models.JSONField(default=dict)
+    # A producer's label for the real consultation that the items were written from. Exports wait until it is cleared.
+    basis = models.TextField(blank=True, default="")
+    basis_cleared = models.BooleanField(default=False)
     # For ratings: whether their raters agreed to publication.
     may_publish = models.BooleanField(default=False)
     erased = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
+    objects = SourceQuerySet.as_manager()
+
     class Meta:
         constraints = [
             # Each import checks for duplicates against what is published, so two must not overlap.
             models.UniqueConstraint(fields=["study"], condition=Q(published=False), name="one_import_at_a_time"),
+            models.CheckConstraint(condition=Q(basis="") | Q(patient_text=True), name="a_basis_makes_patient_text"),
         ]
 
 
@@ -49,11 +69,11 @@ class ItemQuerySet(models.QuerySet["Item"]):
         return self.filter(source__published=True)
 
     def ratable(self) -> "ItemQuerySet":
-        return self.published().filter(source__erased=False)
+        return self.published().filter(source__erased=False, source__awaits_review=False)
 
 
 class Item(models.Model):
-    """A snapshot. Nothing changes it but erasure."""
+    """A snapshot. Once raters can see it, nothing changes it but erasure."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="items", db_index=False)
     source = models.ForeignKey(Source, models.CASCADE, related_name="items")
@@ -74,6 +94,8 @@ class Item(models.Model):
     context = models.TextField(blank=True)
     text = models.TextField(blank=True)
     turns = models.JSONField(default=list)
+    # Where masking moved a span, as {"12-15": "9-12"}, or "" if it dropped it. Grades may come with the old offsets.
+    moved_spans = models.JSONField(default=dict)
 
     objects = ItemQuerySet.as_manager()
 

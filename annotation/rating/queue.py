@@ -105,7 +105,7 @@ def expire(study: Study, assignment: Assignment) -> None:
 
 def _window(member: Member, start: int) -> list[tuple[int, int]]:
     """The id and shuffle of the first items that have room and are new to this rater."""
-    hidden = Source.objects.filter(Q(published=False) | Q(erased=True), study=member.study_id)
+    hidden = Source.objects.filter(Q(published=False) | Q(erased=True) | Q(awaits_review=True), study=member.study_id)
     seen = Assignment.objects.filter(item=OuterRef("pk"), member=member, source=None)
     return list(
         Item.objects.filter(study=member.study_id, shuffle__gte=start, taken__lt=member.study.raters_per_item)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count
+from django.db.models import Count, Sum
 
 from annotation.models import Assignment, Member, Study
 
@@ -10,6 +10,8 @@ from annotation.models import Assignment, Member, Study
 @dataclass(frozen=True)
 class Progress:
     items: int
+    # Items that raters don't get until their masks are approved.
+    awaiting_review: int
     # Items that have all their raters.
     complete: int
     ratings: int
@@ -36,6 +38,7 @@ def progress_of(study: Study) -> Progress:
 
     return Progress(
         items=items,
+        awaiting_review=study.sources.awaiting_review().aggregate(items=Sum("size", default=0))["items"],
         complete=live.values("item").annotate(n=Count("pk")).filter(n__gte=study.raters_per_item).count(),
         ratings=groups.get(("live", "submitted"), 0),
         wanted=study.items.ratable().count() * study.raters_per_item + live.filter(item__source__erased=True).count(),

@@ -21,6 +21,10 @@ from clinnlp.jobs.models import Job
 RESERVED_SLUGS = {"new", "demo-dialogues", "demo-abbreviations"}
 
 
+class AwaitsReview(Refusal):
+    """The remedy is on the study's review page."""
+
+
 @transaction.atomic
 def create_study(*, actor: User, title: str, template: str, slug: str = "", **design: Any) -> Study:
     study = Study.objects.create(title=title, slug=slug or _free_slug(title), **design)
@@ -57,6 +61,10 @@ def open_study(*, actor: User, study: Study) -> None:
     if not study.current_criteria:
         raise Refusal("The rubric has no criteria yet. Add one before you open the study.")
     if not study.items.ratable().exists():
+        if study.sources.awaiting_review().exists():
+            raise AwaitsReview(
+                "The items may be patient text. Review and approve their masks before you open the study."
+            )
         raise Refusal("There is nothing to rate yet. Add items before you open the study.")
     Study.objects.filter(pk=study.pk).update(state=Study.State.OPEN)
     record(actor, "study.open", study.slug)

@@ -24,7 +24,9 @@ def items(request: Request, slug: str) -> HttpResponse:
     # An erasure that was cut short can be run again.
     has_text = Exists(Item.objects.filter(source=OuterRef("pk")).exclude(text="", turns=[]))
     sources = study.sources.filter(published=True).annotate(has_text=has_text).order_by("pk")
-    return render(request, "studies/items.html", {"study": study, "page": page, "rows": rows, "sources": sources})
+    waiting = sum(source.size for source in sources if source.awaits_review)
+    context = {"study": study, "page": page, "rows": rows, "sources": sources, "waiting": waiting}
+    return render(request, "studies/items.html", context)
 
 
 @signed_in

@@ -63,7 +63,11 @@ def design(request: Request, slug: str) -> HttpResponse:
 @require_POST
 def open_study(request: Request, slug: str) -> HttpResponse:
     with refusal_as_message(request):
-        actions.open_study(actor=request.user, study=as_researcher(request, slug))
+        try:
+            actions.open_study(actor=request.user, study=as_researcher(request, slug))
+        except actions.AwaitsReview as refusal:
+            messages.error(request, str(refusal))
+            return redirect("review", slug)
         messages.success(request, "The study is open. Raters can start.")
     return redirect("study", slug)
 

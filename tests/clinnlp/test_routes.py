@@ -60,6 +60,7 @@ ROUTES = {
     "item": (ITS_RESEARCHER, "get", "study item"),
     "import": (ITS_RESEARCHER, "get post", "study"),
     "import-preview": ([IN, 403, 404, OK, 404, 404], "get post", "study content bundle"),
+    "review": (ITS_RESEARCHER, "get post", "study"),
     "download": (ITS_ADMIN, "get", "study export"),  # before erasure, which deletes the file
     "source-remove": (ITS_RESEARCHER, "post", "study source"),
     "source-erase": (ITS_RESEARCHER, "post", "study source"),
@@ -98,6 +99,7 @@ ROUTES = {
     "api-study-open": (OWNER_OR_ADMIN, "post", "study"),
     "api-study-close": (OWNER_OR_ADMIN, "post", "study"),
     "api-study-items": (OWNER_OR_ADMIN, "post", "study"),
+    "api-study-review": (OWNER_OR_ADMIN, "get post", "study"),
     "api-study-results": (OWNER_OR_ADMIN, "get", "study"),
     "api-job-list": (RESEARCHERS, "get post", ""),
     "api-job-detail": (OWNER_OR_ADMIN, "get delete", "job"),

@@ -1,0 +1,68 @@
+"""The job that takes another job's results into a study, as a source per basis."""
+
+from collections import defaultdict
+
+from annotation.files.items import NewItem, from_output
+from annotation.importing.items import item_ids, stage_items
+from annotation.importing.jobs import staging_for, summary_of
+from annotation.models import Source, Study
+from annotation.studies.actions import open_study, study_of
+from clinnlp.errors import Refusal
+from clinnlp.jobs.models import Job
+from clinnlp.jobs.runner import Run
+
+
+def run_send(run: Run) -> None:
+    """Each source is published as it is done, and a later attempt passes over the items that are in."""
+    producer = Job.objects.filter(pk=run.job.parameters["job"]).first()
+    if producer is None:
+        raise Refusal("The job whose results were to be sent has been deleted.")
+    groups = _by_basis(producer, study_of(run.job))
+    if not groups:
+        raise Refusal("There is nothing to add: every result of that job is already in this study, or was skipped.")
+    run.report(total=sum(map(len, groups.values())))
+    done = 0
+    for number, (basis, items) in enumerate(groups.items(), 1):
+        staging = staging_for(
+            run,
+            done=done,
+            content=Source.Content.ITEMS,
+            name=producer.title,
+            made_by=producer,
+            basis=basis,
+            patient_text=bool(basis) or not producer.parameters.get("synthetic"),
+        )
+        stage_items(staging, items)
+        done += len(items)
+        with staging.publishing() as study:
+            if number == len(groups):
+                summary = summary_of(run.job, study)
+                if run.job.parameters.get("then_open"):
+                    summary["message"] += " " + _open(run.job, study)
+                run.finish(summary)
+
+
+def _by_basis(producer: Job, study: Study) -> dict[str, list[NewItem]]:
+    present = item_ids(study)  # also, a job that was cancelled and resumed may have been sent in part
+    groups = defaultdict(list)
+    for output in producer.outputs:
+        # Ids get the job's number, so that two runs on the same input can share a study.
+        key = f"job{producer.pk}-{output['id']}"[:200]
+        if not output.get("skipped") and key not in present:
+            groups[output.get("basis") or ""].append(from_output(output | {"id": key}, f"Item {key}"))
+    return groups
+
+
+def _open(job: Job, study: Study) -> str:
+    """Open the study if nothing speaks against it, and say what happened."""
+    if study.is_open:
+        return "The study is open."
+    if study.state == Study.State.CLOSED:
+        return "The study was closed, and stays so."
+    if job.sources.awaiting_review().exists():
+        return "The study was not opened, because they await that review."
+    try:
+        open_study(actor=job.owner, study=study)
+    except Refusal as refusal:
+        return f"The study was not opened. {refusal}"
+    return "The study is open."
