@@ -4,34 +4,33 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from pathlib import PurePath
 from typing import Any, TypedDict
 
 from clinnlp.errors import Refusal
-from clinnlp.reading.numbers import parse_number
-from clinnlp.reading.spans import json_list, placed
-from clinnlp.reading.tables import ID_NAMES, TEXT_NAMES, Row, Table, name_in
-from clinnlp.reading.text import File, check_text, quote, tidy
-from clinnlp.reading.transcripts import (
-    Turn,
-    as_text,
-    find_labels,
-    is_dialogue,
-    parse_transcript,
-    parse_turns,
-    speaker_key,
+from clinnlp.reading.conversations import each_conversation
+from clinnlp.reading.dialogue_tables import (
+    DIALOGUE_NAMES,
+    LANGUAGE_NAMES,
+    SPEAKER_NAMES,
+    TURN_NAMES,
+    cell_turns,
+    is_turn_list,
 )
+from clinnlp.reading.numbers import parse_number
+from clinnlp.reading.roles import speaker_key
+from clinnlp.reading.spans import json_list, placed
+from clinnlp.reading.tables import ID_NAMES, Row, Table, name_in
+from clinnlp.reading.text import File, check_text, quote, tidy
+from clinnlp.reading.transcripts import Turn, as_text, is_dialogue
 
-# A column of that name holds a dialogue or, beside a column of text, its id.
-DIALOGUE_NAMES = ["dialogue", "dialoog", "gesprek"]
 ALIASES = {
     "id": [*ID_NAMES, *DIALOGUE_NAMES],
-    "text": ["turns", "utterances", *TEXT_NAMES, *DIALOGUE_NAMES, "transcript", "output", "summary", "utterance"],
-    "speaker": ["speaker", "spreker"],
+    "text": TURN_NAMES,
+    "speaker": SPEAKER_NAMES,
     "context": ["context", "source text", "input"],
     "system": ["system", "systeem", "model", "recipe"],
     "case": ["case", "casus", "case id"],
-    "language": ["language", "taal", "lang"],
+    "language": LANGUAGE_NAMES,
     "spans": ["spans"],
 }
 METRIC_PREFIX = "metrics."
@@ -103,12 +102,12 @@ def number_columns(table: Table, besides: Iterable[Any] = ()) -> list[str]:
 def holds_dialogues(table: Table, column: str, *, likely: bool) -> bool:
     """A clinical note has labels too ("BP: 120"), so `Speaker: text` counts only where dialogues are likely."""
     texts = [row[column] for row in table.head[:50] if row[column].strip()]
-    return bool(texts) and (all(map(_is_turn_list, texts)) or (likely and all(map(is_dialogue, texts))))
+    return bool(texts) and (all(map(is_turn_list, texts)) or (likely and all(map(is_dialogue, texts))))
 
 
 def read_items(table: Table, mapping: dict[str, Any]) -> Iterator[NewItem]:
     """An item per row; or, with a speaker column, per run of rows that share an id."""
-    mark, stem = table.decimal_mark(mapping["metrics"]), PurePath(table.file.name).stem[:180]
+    mark, stem = table.decimal_mark(mapping["metrics"]), table.file.stem[:180]
     runs = groupby(table.rows(), lambda entry: tidy(entry[1][mapping["id"]]) if mapping["speaker"] else entry[0])
     for position, (_, run) in enumerate(runs, 1):
         (number, row), *_ = rows = list(run)
@@ -118,7 +117,7 @@ def read_items(table: Table, mapping: dict[str, Any]) -> Iterator[NewItem]:
                 turns.append({"speaker": name_in(cells, mapping["speaker"]), "text": cells[mapping["text"]]})
         with table.blame(number):
             if mapping["dialogues"] and not turns:
-                turns = _turns(row[mapping["text"]])
+                turns = cell_turns(row[mapping["text"]])
             text = "" if turns else row[mapping["text"]]
             spans = row[mapping["spans"]] if mapping["spans"] else ""
             if turns and spans.strip(" []"):
@@ -138,32 +137,22 @@ def read_items(table: Table, mapping: dict[str, Any]) -> Iterator[NewItem]:
         yield item
 
 
-def labels_in(files: Iterable[File]) -> dict[str, bool]:
-    """The labels in these transcripts, and whether each is likely to be a speaker in any."""
-    spellings: dict[str, str] = {}
-    labels: dict[str, bool] = {}
-    for file in files:
-        for label, likely in find_labels(_transcript_lines(file)).items():
-            spelled = spellings.setdefault(speaker_key(label), label)
-            labels[spelled] = labels.get(spelled) or likely
-    return labels
-
-
 def read_transcripts(files: Iterable[File], speakers: list[str], system: str = "") -> Iterator[NewItem]:
     """A dialogue per file, named after the file. What stands above the first speaker is kept out of raters' sight."""
-    for file in files:
-        lines, key = _transcript_lines(file), tidy(PurePath(file.name).stem)[:200]
+    spellings = {speaker_key(speaker): speaker for speaker in speakers}
+    for found in each_conversation(files, speakers):
+        turns: list[Turn] = [
+            {"speaker": spellings.get(speaker_key(turn["speaker"]), turn["speaker"]), "text": turn["text"]}
+            for turn in found.turns
+        ]
+        provenance = {"title": found.title} if found.title else {}
         try:
-            title, turns = parse_transcript(lines, speakers)
-            provenance = {"title": "\n".join(title)} if title else {}
-            item = NewItem(key, turns=turns, system=system, provenance=provenance, origin=file.name)
+            item = NewItem(
+                found.id, turns=turns, system=system, language=found.language, provenance=provenance, origin=found.file
+            )
         except Refusal as refusal:
-            raise file.refusal(str(refusal)) from None
+            raise Refusal(f"{found.file}: {refusal}") from None
         yield item
-
-
-def _transcript_lines(file: File) -> list[str]:
-    return check_text(file.lines().read(), f"{file.name}: the text").splitlines()
 
 
 def read_metrics(table: Table, mapping: dict[str, Any]) -> Iterator[tuple[int, str, dict[str, float]]]:
@@ -217,19 +206,3 @@ def _metrics(row: Row, columns: Sequence[str], decimal_mark: str | None) -> dict
         if value is not None:
             metrics[column.removeprefix(METRIC_PREFIX)] = value
     return metrics
-
-
-def _is_turn_list(cell: str) -> bool:
-    return cell.lstrip().startswith("[") and cell.lstrip().removeprefix("[").lstrip().startswith("{")
-
-
-def _turns(cell: str) -> list[Turn]:
-    if not _is_turn_list(cell):
-        return parse_turns(check_text(cell, "the text").splitlines())
-    turns: list[Turn] = []
-    for entry in json_list(cell, "the turns"):
-        speaker, text = entry.get("speaker", entry.get("role")), entry.get("text", entry.get("content"))
-        if not isinstance(speaker, str | int) or not isinstance(text, str):
-            raise Refusal("each turn needs a speaker and a text.")
-        turns.append({"speaker": check_text(tidy(str(speaker)), "a speaker's name", 100), "text": text})
-    return turns

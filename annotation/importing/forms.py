@@ -14,12 +14,13 @@ from annotation.models import Source, Study
 from clinnlp.errors import Refusal
 from clinnlp.forms import ManyFilesField, SyntheticField, described
 from clinnlp.jobs.models import Upload
+from clinnlp.reading.conversations import TRANSCRIPT_SUFFIXES, speaker_labels
 from clinnlp.reading.tables import Aliases, Table, is_table, open_table
 from clinnlp.reading.text import quote
 
 PREVIEW_ROWS = 6
 CONTENTS = [
-    ("items", described("Items", "A table of texts or dialogues, or one “Speaker: text” file per dialogue.")),
+    ("items", described("Items", "A table of texts or dialogues, or a transcript per dialogue.")),
     ("metrics", described("Automatic metrics", "A table with an item id and a column per metric.")),
     ("ratings", described("Ratings collected elsewhere", "A row per score, or a column per rater or criterion.")),
 ]
@@ -28,16 +29,18 @@ CONTENTS = [
 class UploadForm(forms.Form):
     content = forms.ChoiceField(label="What is in it?", choices=CONTENTS, initial="items", widget=forms.RadioSelect)
     uploads = ManyFilesField(
-        label="File", max_length=255, help_text="CSV, XLSX or JSONL up to 256 MB, or up to 1,000 .txt files."
+        label="File",
+        max_length=255,
+        help_text="CSV, XLSX or JSONL up to 256 MB, or up to 1,000 transcripts: text, DOCX, TextGrid, VTT or SRT.",
     )
 
     def clean(self) -> None:
         files = self.cleaned_data.get("uploads", [])
         transcripts = self.cleaned_data.get("content") == "items" and all(
-            f.name.lower().endswith(".txt") for f in files
+            f.name.lower().endswith(TRANSCRIPT_SUFFIXES) for f in files
         )
         if len(files) > 1 and not transcripts:
-            self.add_error("uploads", "Upload one table at a time. Only .txt transcripts can be uploaded together.")
+            self.add_error("uploads", "Upload one table at a time. Only transcripts can be uploaded together.")
 
 
 @dataclass(frozen=True)
@@ -108,14 +111,14 @@ class TableForm(MappingForm):
 class TranscriptsForm(MappingForm):
     how = "“Speaker: text”"
     speakers = ColumnsField(
-        help_text="A line with any other label stays part of the turn before it.",
+        help_text="A line with any other label stays part of the turn before it. Tiers and voice tags always count.",
         error_messages={"required": "Tick the speakers. Their lines must start like “Arts: Goedemorgen”."},
     )
     system = forms.CharField(max_length=200, required=False, help_text="What made these. Raters never see it.")
     synthetic = SyntheticField()
 
     def prepare(self) -> dict[str, Any]:
-        labels = items.labels_in(map(Upload.read, self.uploads))
+        labels = speaker_labels(map(Upload.read, self.uploads))
         likely = [label for label in labels if labels[label]]
         self.fields["speakers"].choices = _choices([*likely, *[label for label in labels if not labels[label]][:100]])  # type: ignore[attr-defined]
         return {"speakers": likely}
@@ -229,8 +232,10 @@ class RatingsForm(TableForm):
 
 
 def mapping_form(study: Study, content: str, uploads: list[Upload], data: Any) -> MappingForm:
-    is_text = content == Source.Content.ITEMS and uploads[0].name.lower().endswith(".txt")
-    if is_text and (len(uploads) > 1 or not is_table(uploads[0].read(), items.ALIASES)):
+    name = uploads[0].name.lower()
+    is_transcript = content == Source.Content.ITEMS and name.endswith(TRANSCRIPT_SUFFIXES)
+    may_be_table = len(uploads) == 1 and name.endswith(".txt")
+    if is_transcript and not (may_be_table and is_table(uploads[0].read(), items.ALIASES)):
         return TranscriptsForm(study, uploads, data)
     return {"items": ItemsForm, "metrics": MetricsForm, "ratings": RatingsForm}[content](study, uploads, data)
 

@@ -27,7 +27,7 @@ csv.field_size_limit(MAX_LINE_CHARACTERS)
 
 def readings(file: File) -> dict[str, Reading]:
     """The ways in which this file might be a table, by a description of each."""
-    if file.data.startswith(b"PK\x03\x04"):
+    if file.is_zip:
         return _sheets(file)
     if file.data.startswith(b"\xd0\xcf\x11\xe0"):
         raise file.refusal("this is an old or password-protected Excel file. Save it as XLSX or CSV.")
@@ -70,7 +70,7 @@ def _sheets(file: File) -> dict[str, Reading]:
             io.BytesIO(file.data), read_only=True, data_only=True
         )
     except Exception:  # openpyxl lets the errors of zipfile, its XML parser and its own models through
-        raise file.refusal("this is not an XLSX workbook, or it is damaged. Save a Word document as .txt.") from None
+        raise file.refusal("this is not an XLSX workbook, or it is damaged.") from None
     if not book:
         raise file.refusal(f"the workbook unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB. Save it as CSV.")
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -99,8 +99,10 @@ def _cell_text(cell: Any) -> str:
 
 def _json_objects(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object, with one level of nesting flattened: {"metrics": {"bleu": 1}} has the column metrics.bleu."""
-    is_array = file.lines().read(200).lstrip().startswith("[")
-    texts = [(1, file.lines().read())] if is_array else enumerate(lines_of(file), 1)
+    top = file.lines().read(200).lstrip()
+    is_array = top.startswith("[")
+    is_whole = is_array or bool(re.match(r"\{[ \t]*[\r\n]", top))  # one object, indented
+    texts = [(1, file.lines().read())] if is_whole else enumerate(lines_of(file), 1)
     for number, text in texts:
         if not text.strip():
             continue
@@ -108,7 +110,7 @@ def _json_objects(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
             parsed = json.loads(text)
         except json.JSONDecodeError as error:
             raise file.refusal(
-                f"this is not valid JSON ({error.msg}).", number + (error.lineno - 1) * is_array
+                f"this is not valid JSON ({error.msg}).", number + (error.lineno - 1) * is_whole
             ) from None
         except (RecursionError, ValueError):
             raise file.refusal("the JSON is nested too deeply, or holds an enormous number.", number) from None

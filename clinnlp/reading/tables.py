@@ -83,12 +83,15 @@ class Table:
             raise self.file.refusal(str(refusal), number) from None
 
 
-def open_table(file: File, aliases: Aliases) -> Table:
-    """Of all ways to read the file, take the one whose header has most known names and fits the rows best."""
+def open_table(file: File, aliases: Aliases, *, needs: str = "", ways: Mapping[str, Reading] | None = None) -> Table:
+    """Of all ways to read the file, take the one whose header has most known names and fits the rows best.
+
+    Without the column that it `needs`, the top row may be someone's words, so that refusal quotes nothing.
+    """
     known = {fold(name) for names in aliases.values() for name in names}
     candidates = []
     failure = None
-    for how, reading in readings(file).items():
+    for how, reading in (ways or readings(file)).items():
         head: list[Record] = []
         try:
             head.extend(islice((record for record in reading() if _filled(record[1])), HEAD_ROWS))
@@ -100,6 +103,10 @@ def open_table(file: File, aliases: Aliases) -> Table:
     if not candidates:
         raise failure or file.refusal("the file is empty.")
     _, how, header, number, reading = max(candidates, key=lambda candidate: candidate[0])
+    if needs and not set(map(fold, header)) & set(map(fold, aliases[needs])):
+        raise file.refusal(
+            f"there is no column “{needs}”. Put a header with the columns' names above the rows.", number or 1
+        )
     return Table(file, how, _column_names(file, header, number), number, reading)
 
 

@@ -41,6 +41,15 @@ class File:
     def suffix(self) -> str:
         return PurePath(self.name).suffix.lower()
 
+    @property
+    def stem(self) -> str:
+        """The name without its suffix, short enough for an id."""
+        return tidy(PurePath(self.name).stem)[:200]
+
+    @property
+    def is_zip(self) -> bool:
+        return self.data.startswith(b"PK\x03\x04")
+
     @cached_property
     def encoding(self) -> str:
         # The library's own ranking takes some valid UTF-8 for Windows-1252, and its default threshold refuses
@@ -56,7 +65,11 @@ class File:
         return io.TextIOWrapper(io.BytesIO(self.data), encoding=self.encoding, newline="")
 
     def refusal(self, cause: str, row: int | None = None) -> Refusal:
-        return Refusal(f"{self.name}: {cause}" if row is None else f"{self.name}, row {row}: {cause}")
+        return refusal(self.name, cause, row)
+
+
+def refusal(name: str, cause: str, row: int | None = None) -> Refusal:
+    return Refusal(f"{name}: {cause}" if row is None else f"{name}, row {row}: {cause}")
 
 
 def check_size(name: str, size: int) -> None:

@@ -1,14 +1,17 @@
-"""Dialogues written as `Speaker: text`, one utterance a line."""
+"""Dialogues written as `Speaker: text`: which labels are speakers, and the turns that they make."""
 
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import TypedDict
 
 from clinnlp.errors import Refusal
-from clinnlp.reading.text import fold, quote, tidy
+from clinnlp.reading.labels import Line, is_name, label_lines
+from clinnlp.reading.roles import is_generic, is_heading, known_role, names_in_label, speaker_key
+
+__all__ = ["Script", "Turn", "as_text", "find_labels", "is_dialogue", "parse_transcript", "parse_turns", "speaker_key"]
+
+MAX_TITLE_LINES = 8
 
 
 class Turn(TypedDict):
@@ -16,39 +19,70 @@ class Turn(TypedDict):
     text: str
 
 
-# An optional time, then what may be a label: up to six words, the first starting with a letter.
-# "om 10:30" and "https://" are not labels.
-LABELLED = re.compile(
-    r"(?:[\[(]?\d\d?(?::\d\d){1,2}(?:[.,]\d+)?[\])]?\s+)?"
-    r"([^\W\d_][\w.'’/-]{0,30}(?:\s[\w.'’/()-]{1,30}){0,5})\s?([:;])(?!//|(?<=\d:)\d)(.*)",
-    re.DOTALL,
-)
-MAX_TITLE_LINES = 8
+@dataclass(frozen=True)
+class Script:
+    """A conversation as any format gives it, before it is settled which labels are speakers."""
+
+    id: str
+    file: str
+    lines: list[Line]
+    row: int | None = None
+    language: str = ""
+    title: str = ""
+    # The file itself says that there are no turns.
+    is_skipped: bool = False
 
 
-def find_labels(lines: Iterable[str]) -> dict[str, bool]:
-    """Whatever stands before a colon as a label would, and whether it is likely to be a speaker."""
-    labels = [found[1] for found in map(LABELLED.match, map(tidy, lines)) if found and found[2] == ":"]
-    uses = Counter(map(speaker_key, labels))
-    # Where people take turns, a label that occurs once is more often "Datum" or "Let op" than a third person.
-    take_turns = sum(count > 1 for count in uses.values()) > 1
-    spellings: dict[str, str] = {}
-    for label in labels:
-        spellings.setdefault(speaker_key(label), label)
-    return {label: uses[key] > 1 or (not take_turns and _is_name(label)) for key, label in spellings.items()}
+def stated(speaker: str, text: str) -> Line:
+    """An utterance from a format that has a place for the speaker."""
+    return Line(text, speaker, text, "stated")
 
 
-def parse_transcript(lines: Iterable[str], speakers: Iterable[str]) -> tuple[list[str], list[Turn]]:
+def find_labels(lines: Sequence[Line]) -> dict[str, bool]:
+    """Whatever stands where a label would, and whether it is likely to be a speaker."""
+    labelled = [line for line in lines if line.label and line.evidence != "weak"]
+    uses = Counter(speaker_key(line.label) for line in labelled)
+    firsts: dict[str, Line] = {}
+    for line in labelled:
+        firsts.setdefault(speaker_key(line.label), line)
+    regulars = {
+        key: line.label
+        for key, line in firsts.items()
+        if uses[key] > 1 and not is_heading(line.label) and (_is_label(line.label) or 5 * uses[key] > len(labelled))
+    }
+    certain = {speaker_key(line.label) for line in labelled if line.evidence == "stated"}
+    go_by_name = any(names_in_label(label) and len(key) > 3 for key, label in regulars.items())
+    labels, has_begun = {}, False
+    for key, line in firsts.items():
+        if key in regulars or key in certain:
+            likely = has_begun = True
+        elif len(regulars) < 2:
+            likely = _is_label(line.label) and not is_heading(line.label)
+        elif has_begun:
+            # Where people take turns, a label that occurs once is more often "Let op" than a third person.
+            is_person = go_by_name and line.label.istitle() and not is_heading(line.label)
+            likely = is_generic(line.label) or is_person or bool(known_role(line.label) and len(key) == 1)
+        else:
+            # "Patiënt: J. Bos" heads the page, and "Verpleegkundige: Komt u binnen." opens the conversation.
+            likely = is_generic(line.label) and (not line.said or line.said.endswith((".", "?", "!", "…")))
+        labels[line.label] = likely
+    return labels
+
+
+def parse_transcript(lines: Iterable[Line], speakers: Iterable[str]) -> tuple[list[str], list[Turn]]:
     """The lines above the first speaker, and the turns. A later line without a speaker is wrapped text."""
-    known = {speaker_key(speaker): speaker for speaker in speakers}
+    known = set(map(speaker_key, speakers))
+    spellings: dict[str, str] = {}
     title: list[str] = []
     turns: list[tuple[str, list[str]]] = []
-    for line in filter(None, map(tidy, lines)):
-        # Transcribers miss the shift key, so after a known speaker a semicolon will do.
-        if (found := LABELLED.match(line)) and speaker_key(found[1]) in known:
-            turns.append((known[speaker_key(found[1])], [found[3].strip()]))
+    for line in lines:
+        key = speaker_key(line.label)
+        if line.label and (key in known or line.evidence == "stated"):
+            turns.append((spellings.setdefault(key, line.label), [line.said]))
+        elif turns and line.is_utterance:
+            turns.append((turns[-1][0], [line.whole]))
         else:
-            (turns[-1][1] if turns else title).append(line)
+            (turns[-1][1] if turns else title).append(line.whole)
     if not turns:
         raise Refusal("no line starts with a speaker, like “Arts: Goedemorgen”.")
     if len(title) > MAX_TITLE_LINES:
@@ -56,37 +90,28 @@ def parse_transcript(lines: Iterable[str], speakers: Iterable[str]) -> tuple[lis
     return title, [{"speaker": speaker, "text": " ".join(filter(None, parts))} for speaker, parts in turns]
 
 
-def parse_turns(lines: list[str]) -> list[Turn]:
+def parse_turns(texts: list[str]) -> list[Turn]:
     """The turns of a text that is nothing but dialogue, so that every name before a colon is a speaker."""
+    lines = label_lines(texts)
     title, turns = parse_transcript(lines, _named_speakers(lines))
     if title:
-        raise Refusal(f"the dialogue starts without a speaker: {quote(title[0])}.")
+        raise Refusal("the dialogue starts without a speaker.")
     return turns
-
-
-@lru_cache(maxsize=1024)
-def speaker_key(label: str) -> str:
-    """The same for "Patiënt" and "PATIENT"."""
-    return "".join(c for c in unicodedata.normalize("NFD", fold(label)) if not unicodedata.combining(c))
 
 
 def is_dialogue(text: str) -> bool:
     """Whether a text starts with a speaker and has a second one."""
-    lines = text.strip().splitlines()
-    first = LABELLED.match(tidy(lines[0])) if lines else None
-    is_labelled = bool(first and first[2] == ":" and _is_name(first[1]))
-    return is_labelled and len(_named_speakers(lines)) > 1
+    lines = label_lines(text.splitlines())
+    return bool(lines) and lines[0].evidence == "usual" and is_name(lines[0].label) and len(_named_speakers(lines)) > 1
 
 
 def as_text(turns: Iterable[Turn]) -> str:
     return "\n".join(f"{turn['speaker']}: {turn['text']}" for turn in turns)
 
 
-def _named_speakers(lines: list[str]) -> list[str]:
-    return [label for label, likely in find_labels(lines).items() if likely or _is_name(label)]
+def _named_speakers(lines: list[Line]) -> list[str]:
+    return [label for label, likely in find_labels(lines).items() if likely or is_name(label)]
 
 
-def _is_name(label: str) -> bool:
-    """For a label that occurs once: "Dr. van der Berg" is a speaker, and "en toen zei" the rest of a wrapped line."""
-    words = label.split()
-    return len(words) == 1 or not words[-1][0].islower() or (len(words) == 2 and not label[0].islower())
+def _is_label(label: str) -> bool:
+    return is_name(label) or is_generic(label)
