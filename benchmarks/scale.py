@@ -45,7 +45,7 @@ def main(count: int, folder: Path) -> None:
 
     app = Clinnlp(folder / "home")
     try:
-        app.wait(app.queue_import("items", folder / "first.jsonl", id="id", text="text"))
+        app.wait(app.queue_import("items", folder / "first.jsonl", id="id", text="text", synthetic="on"))
         app.open_study()
         _, rate = app.new_rater()
         print(f"| {count:,} items, {10 * count:,} answers | |\n|---|---|")

@@ -25,7 +25,8 @@ class SourcesReviewForm(ReviewForm):
 @signed_in
 def review(request: Request, slug: str) -> HttpResponse:
     study = as_researcher(request, slug)
-    if "resume" in request.POST:
+    unfinished = study.sources.awaiting_review().filter(approved=True).exists()
+    if unfinished and "resume" in request.POST:
         return _approved(request, study, actions.carry_out(actor=request.user, study=study))
 
     # From the first change on, the address names the last source under review, so that none slips in unread.
@@ -45,7 +46,6 @@ def review(request: Request, slug: str) -> HttpResponse:
         query["last"] = str(max(named))
         return redirect(f"{request.path}?{query.urlencode()}")
 
-    unfinished = study.sources.awaiting_review().filter(approved=True).exists()
     if not sources and not unfinished:
         messages.info(request, "Nothing awaits review.")
         return redirect("study", slug)

@@ -70,7 +70,7 @@ def test_every_acknowledged_answer_survives_killing_the_server(serve, researcher
 def test_rating_goes_on_during_an_import_of_100_000_items(serve, researcher):
     study, client = dialogue_study(researcher, size=1500, raters_per_item=1), client_of(researcher)
     rows = "id,text\n" + "".join(f"n{number},Snippet {number} with some words in it\n" for number in range(100_000))
-    confirm(client, upload(client, study, "items", {"large.csv": rows}))
+    confirm(client, upload(client, study, "items", {"large.csv": rows}), synthetic="on")
     session = Session(serve().url, Rater(study))
     form, moments = session.open(), set()
     wait_for(lambda: Job.objects.get().state == "running")

@@ -169,7 +169,37 @@ def test_importing_with_a_mapping_that_updates_its_preview(people):
     expect(researcher.get_by_role("cell", name="Patiënt is moe")).to_be_visible()
     researcher.get_by_label("Item id").select_option("code")
     expect(researcher.get_by_role("cell", name="007")).to_be_visible()
+    researcher.get_by_label("None of this text comes from real patients").check()
     press(researcher, "Import")
     follow(researcher, "Go to the study")
     follow(researcher, "007")
     expect(researcher.locator(".passage")).to_have_text("Patiënt is moe")
+
+
+def test_patient_text_is_reviewed_before_the_study_opens(people):
+    _, researcher = people
+    follow(researcher, "New study")
+    researcher.get_by_label("Title").fill("Notes")
+    press(researcher, "Create study")
+    follow(researcher, "Import items")
+    rows = b"id,text\nn1,Mr Okafor was seen with Mrs Lindqvist and is on the zorbling list.\n"
+    researcher.get_by_label("File", exact=True).set_input_files(
+        {"name": "a.csv", "mimeType": "text/csv", "buffer": rows}
+    )
+    press(researcher, "Preview")
+    press(researcher, "Import")
+    wait_for_job(researcher)
+    researcher.locator("a.primary").click()
+
+    researcher.get_by_label("Lindqvist is not an identifier").check()
+    researcher.get_by_label("Words that were missed").fill("place: zorbling")
+    press(researcher, "Apply changes")
+    expect(researcher.locator("#texts del")).to_have_text(["Okafor", "zorbling"])
+    press(researcher, "Approve")
+    press(researcher, "Open study")
+    expect(researcher.locator("h1")).to_contain_text("Open")
+    follow(researcher, "Items")
+    follow(researcher, "n1")
+    expect(researcher.locator(".passage")).to_have_text(
+        "Mr [NAME] was seen with Mrs Lindqvist and is on the [PLACE] list."
+    )

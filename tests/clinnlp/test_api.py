@@ -28,6 +28,9 @@ def test_from_a_job_to_an_open_study(api):
     assert api("post", f"studies/{slug}/items/", {"job": job["id"]}).status_code == 202
     run_queued()
     assert api("patch", f"studies/{slug}/", {"raters_per_item": 2}).json()["raters_per_item"] == 2
+    assert "approve their masks" in api("post", f"studies/{slug}/open/").json()["detail"]
+    sources = api("get", f"studies/{slug}/review/").json()["sources"]
+    assert api("post", f"studies/{slug}/review/", {"sources": sources, "approve": True}).status_code == 200
     assert api("post", f"studies/{slug}/open/").json()["state"] == "open"
     assert api("get", f"studies/{slug}/results/").json()["progress"]["wanted"] == 4
 

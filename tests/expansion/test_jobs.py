@@ -107,7 +107,7 @@ def test_a_dutch_dictionary_goes_through_wsrs_training_expansion_and_grading(res
     assert "valid choice" in text_of(stranger.post("/jobs/expansion/", {"text": "a", "engine": ranker.pk}))
 
     text = "De RR is te hoog, ondanks amlodipine.\nHet RR in de cohortstudie was klein.\nShe has had no pain"
-    client.post("/jobs/expansion/", {"text": text, "dictionary": dictionary, "engine": ranker.pk})
+    client.post("/jobs/expansion/", {"text": text, "dictionary": dictionary, "engine": ranker.pk, "synthetic": "on"})
     job = run_queued()
     first, second, english = job.outputs
     assert [output["spans"][0]["expansion"] for output in (first, second)] == ["bloeddruk", "relatief risico"]
