@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from clinnlp.errors import Refusal
-from clinnlp.reading.labels import Line, label_lines
+from clinnlp.reading.labels import RULE, Line, label_lines
 from clinnlp.reading.spans import json_list
 from clinnlp.reading.tables import ID_NAMES, TEXT_NAMES, Row, Table, name_in
 from clinnlp.reading.text import check_text, fold, quote, tidy
@@ -28,6 +29,7 @@ ALIASES = {
     "title": ["title", "titel"],
 }
 MAX_SPEAKER_CHARACTERS = 100
+MAX_ROWS = 500_000
 
 
 def is_turn_list(cell: str) -> bool:
@@ -58,8 +60,17 @@ def table_scripts(table: Table) -> Iterator[Script]:
     if said and (per_turn or not any(re.search(r"[:\[\n]", row[columns["text"]]) for row in table.head)):
         columns["text"] = said
     columns["id"] = table.find([name for name in ALIASES["id"] if fold(name) != fold(columns["text"])])
-    rows = [(number, row) for number, row in table.rows() if list(row.values()) != table.columns]
+    rows = list(_rows(table, [column for column in columns.values() if column]))
     return _row_per_turn(table, columns, rows) if per_turn else _row_per_dialogue(table, columns, rows)
+
+
+def _rows(table: Table, used: list[str]) -> Iterator[tuple[int, Row]]:
+    """Without a header that is repeated on each page, or the dashes under a Markdown one."""
+    for position, (number, row) in enumerate(table.rows()):
+        if position == MAX_ROWS:
+            raise table.file.refusal(f"a table of conversations has at most {MAX_ROWS:,} rows. Split it.", number)
+        if not all(row[column].strip() == column or RULE.fullmatch(row[column].strip(" :")) for column in used):
+            yield number, {column: row[column] for column in used}
 
 
 def _row_per_turn(table: Table, columns: dict[str, str], rows: list[tuple[int, Row]]) -> Iterator[Script]:
@@ -104,11 +115,10 @@ def _row_per_dialogue(table: Table, columns: dict[str, str], rows: list[tuple[in
             else:
                 lines = label_lines(check_text(cell, "the text").splitlines())
             script = _script(table, columns, number, row, key, lines)
-        yield script
+        yield replace(script, is_skipped=cell.strip() == "[]")
 
 
 def _script(table: Table, columns: dict[str, str], number: int, row: Row, key: str, lines: list[Line]) -> Script:
     language = name_in(row, columns["language"], required=False)
     title = tidy(row[columns["title"]]) if columns["title"] else ""
-    is_skipped = bool(lines) and row[columns["text"]].strip() == "[]"
-    return Script(key, table.file.name, lines, number, language, title, is_skipped)
+    return Script(key, table.file.name, lines, number, language, title)

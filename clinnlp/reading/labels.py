@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from clinnlp.reading.roles import is_generic, is_heading, speaker_key
+from clinnlp.reading.roles import is_generic, is_heading, is_name, speaker_key
 from clinnlp.reading.text import tidy
 
 
@@ -19,6 +19,13 @@ class Line(NamedTuple):
     evidence: Literal["weak", "usual", "stated"] = "usual"
     # Without a speaker of its own, this is the last speaker's next utterance and not wrapped text.
     is_utterance: bool = False
+
+
+class _Timed(NamedTuple):
+    text: str
+    # Whether the line above, or below, is a time and nothing else.
+    above: bool
+    below: bool
 
 
 # Every repeat in these patterns is bounded or possessive, so that no line takes more than linear time.
@@ -49,15 +56,15 @@ def label_lines(texts: Iterable[str]) -> list[Line]:
     kept = _unnumbered([text for text in cleaned if text and not RULE.fullmatch(text)])
     kept = [text for text in kept if not TEAMS_NOTICE.fullmatch(text)]
     clock = ANY_TIME if sum(bool(ANY_TIME.fullmatch(text)) for text in kept) > 1 else SURE_TIME
-    timed = [
-        (text, position > 0 and bool(clock.fullmatch(kept[position - 1])))
-        for position, text in enumerate(kept)
-        if not (clock if position else ANY_TIME).fullmatch(text)
-    ]
-    lines = _untimed([split_label(text) for text, _ in timed])
+    # Padded, so that every line has two neighbours.
+    is_time = [False, *(bool((clock if at else ANY_TIME).fullmatch(text)) for at, text in enumerate(kept)), False]
+    timed = [_Timed(text, is_time[at - 1], is_time[at + 1]) for at, text in enumerate(kept, 1) if not is_time[at]]
+    lines = _untimed([split_label(line.text) for line in timed])
     above = _labels_above(timed, lines)
     if len(above) <= sum(line.evidence == "usual" and is_name(line.label) and bool(line.said) for line in lines):
-        return lines
+        # A stray label on a line of its own. In lower case, it is the end of a wrapped sentence.
+        strays = {at: line._replace(evidence="weak") for at, line in above.items() if not line.label.islower()}
+        return [strays.get(position, line) for position, line in enumerate(lines)]
     return [
         above.get(position) or (line if not line.said or is_generic(line.label) else Line(line.whole))
         for position, line in enumerate(lines)
@@ -70,43 +77,50 @@ def split_label(text: str) -> Line:
     if not found or (found["mark"].isspace() and "\t" not in found["mark"] and found["label"].islower()):
         return Line(whole)
     label, mark = found["label"], found["mark"].strip(" ")
-    if "," in label and not (label[0].isupper() and is_name(label) and label.split(",")[1].strip()[0].isupper()):
+    if "," in label and not is_name(label):
         return Line(whole)
     # Transcribers miss the shift key, so after a known speaker a semicolon will do.
     is_usual = mark[-1:] in (":", "：", "\t") or (mark != ";" and is_generic(label) and not label.islower())
+    # As in "5 mg: twee keer", "- metformine: stoppen" and "om 10:30: terugkomen".
+    if (found["after"] or (found["before"] and ":" not in found["before"])) and label.islower():
+        is_usual = is_usual and is_generic(label)
     return Line(whole, label, _without(SURE_TIME, found["said"].strip()), "usual" if is_usual else "weak")
 
 
-def is_name(label: str) -> bool:
-    """For a label that occurs once: "Dr. van der Berg" is a speaker, and "en toen zei" the rest of a wrapped line."""
-    words = label.split()
-    if len(words) < 2:
-        return bool(words)
-    return not words[-1][0].islower() or (len(words) == 2 and not label[0].islower())
-
-
-def _labels_above(timed: list[tuple[str, bool]], lines: list[Line]) -> dict[int, Line]:
+def _labels_above(timed: list[_Timed], lines: list[Line]) -> dict[int, Line]:
     """The lines that are a label and nothing else. "Ja" is not, as it directly follows one."""
-    found: dict[int, tuple[str, bool]] = {}
-    for position, (text, follows_time) in enumerate(timed):
-        alone = ALONE.fullmatch(_unemphasised(text))
-        if not alone or is_heading(label := alone["label"]):
-            continue
-        has_time = follows_time or bool(alone["after"] or re.search(CLOCK, alone["before"]))
-        is_answer = position - 1 in found or (
-            position > 0 and lines[position - 1].label and not lines[position - 1].said
-        )
-        is_word = label.endswith(".") and len(label) > 3
-        looks_so = is_generic(label) or (label[0].isupper() and not label.split()[-1][0].islower())
-        if looks_so and not is_word and (has_time or not is_answer):
-            found[position] = (label, has_time)
-    uses = Counter(speaker_key(label) for label, _ in found.values())
-    with_times = 2 * sum(has_time for _, has_time in found.values()) > len(found)
-    return {
-        position: Line(timed[position][0], label)
-        for position, (label, has_time) in found.items()
-        if has_time or (not with_times and (is_generic(label) or uses[speaker_key(label)] > 1))
+    alone = {at: found for at, line in enumerate(timed) if not lines[at].said and (found := _alone(line.text))}
+    uses = Counter(speaker_key(found["label"]) for found in alone.values())
+    times_lead = sum(timed[at].above for at in alone) >= sum(timed[at].below for at in alone)
+    has_time = {
+        at
+        for at, found in alone.items()
+        if found["after"] or ":" in found["before"] or (timed[at].above if times_lead else timed[at].below)
     }
+    labels: dict[int, Line] = {}
+    for at, found in alone.items():
+        label = found["label"]
+        is_known = is_generic(label) or uses[speaker_key(label)] > 1
+        if at - 1 in labels or (at and lines[at - 1].label and not lines[at - 1].said):
+            is_label = is_known and at in has_time
+        else:
+            is_label = at in has_time or (is_known and 2 * len(has_time) <= len(alone))
+        if is_label:
+            labels[at] = Line(timed[at].text, label)
+    return labels
+
+
+def _alone(text: str) -> re.Match[str] | None:
+    found = ALONE.fullmatch(_unemphasised(text))
+    if not found or is_heading(label := found["label"]) or _is_sentence(label):
+        return None
+    is_proper = is_name(label) and label[0].isupper() and ("," in label or not label.split()[-1][0].islower())
+    return found if is_proper or is_generic(label) else None
+
+
+def _is_sentence(label: str) -> bool:
+    """A full stop ends "Ja." and "De dokter.", but also "Dr." and "Bos, E."."""
+    return label.endswith(".") and label[-2].islower() and not (len(label) <= 4 and is_generic(label))
 
 
 def _unnumbered(texts: list[str]) -> list[str]:

@@ -23,7 +23,7 @@ KINDS = ["other", "doctor", "patient", "courtesy", "anonymous", "qualifiers"]
 @lru_cache(maxsize=1024)
 def speaker_key(label: str) -> str:
     """The same for "Patiënt" and "PATIENT", and for "Dr." and "Dr"."""
-    letters = unicodedata.normalize("NFD", fold(label))
+    letters = unicodedata.normalize("NFKD", fold(label))
     return "".join(c for c in letters if c != "." and not unicodedata.combining(c))
 
 
@@ -43,6 +43,16 @@ def is_generic(label: str) -> bool:
 
 def is_heading(label: str) -> bool:
     return speaker_key(label).rstrip("0123456789") in _lexicon()["headings"]
+
+
+def is_name(label: str) -> bool:
+    """For a label that occurs once: "Dr. van der Berg" is a speaker, and "en toen zei" the rest of a wrapped line."""
+    words = label.split()
+    if "," in label:  # "Wit, Jan de"
+        return not any(word[0].islower() and word.strip(",") not in _lexicon()["particles"] for word in words)
+    if len(words) < 2:
+        return bool(words)
+    return not words[-1][0].islower() or (len(words) == 2 and not label[0].islower())
 
 
 def names_in_label(label: str) -> list[str]:

@@ -10,7 +10,7 @@ from clinnlp.reading.transcripts import Script, stated
 
 TIMING = re.compile(rf"\s*+{CLOCK}\s*+--?>\s*+{CLOCK}")
 ASIDE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
-VOICE = re.compile(r"<v(?:\.[^\s<>]{1,100}+)?[ \t]([^<>]{1,200}+)>")
+VOICE = re.compile(r"<v(?:\.[^\s<>]{1,100}+)?\s([^<>]{1,200}+)>")
 # Only the tags that the formats define: "<5 mmol" is something that was said.
 MARKUP = re.compile(
     rf"</?(?:[biucv]|font|lang|ruby|rt)(?:[. ][^<>]{{0,200}}+)?>|<{CLOCK}>|\{{\\[^{{}}]{{1,50}}+\}}", re.I

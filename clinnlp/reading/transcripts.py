@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from clinnlp.errors import Refusal
-from clinnlp.reading.labels import Line, is_name, label_lines
-from clinnlp.reading.roles import is_generic, is_heading, known_role, names_in_label, speaker_key
-
-__all__ = ["Script", "Turn", "as_text", "find_labels", "is_dialogue", "parse_transcript", "parse_turns", "speaker_key"]
+from clinnlp.reading.labels import Line, label_lines
+from clinnlp.reading.roles import is_generic, is_heading, is_name, names_in_label, speaker_key
 
 MAX_TITLE_LINES = 8
 
@@ -52,6 +50,7 @@ def find_labels(lines: Sequence[Line]) -> dict[str, bool]:
     }
     certain = {speaker_key(line.label) for line in labelled if line.evidence == "stated"}
     go_by_name = any(names_in_label(label) and len(key) > 3 for key, label in regulars.items())
+    go_by_letter = any(len(key) == 1 for key in regulars)
     labels, has_begun = {}, False
     for key, line in firsts.items():
         if key in regulars or key in certain:
@@ -61,7 +60,7 @@ def find_labels(lines: Sequence[Line]) -> dict[str, bool]:
         elif has_begun:
             # Where people take turns, a label that occurs once is more often "Let op" than a third person.
             is_person = go_by_name and line.label.istitle() and not is_heading(line.label)
-            likely = is_generic(line.label) or is_person or bool(known_role(line.label) and len(key) == 1)
+            likely = is_generic(line.label) or is_person or (go_by_letter and len(key) == 1 and line.label.isupper())
         else:
             # "Patiënt: J. Bos" heads the page, and "Verpleegkundige: Komt u binnen." opens the conversation.
             likely = is_generic(line.label) and (not line.said or line.said.endswith((".", "?", "!", "…")))

@@ -10,6 +10,7 @@ from clinnlp.errors import Refusal
 from clinnlp.reading.text import File
 
 MAX_DOCUMENT_BYTES = 32 * 2**20
+MAX_TAGS = 1_000_000
 MAIN_PART = re.compile(r"word/document\d?\.xml")
 CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Properties (which hold tab stops), deletions, and text boxes.
@@ -33,7 +34,10 @@ def word_blocks(file: File) -> list[str | list[str]]:
         if entry.file_size > MAX_DOCUMENT_BYTES:
             raise file.refusal(f"the document's text unpacks to more than {MAX_DOCUMENT_BYTES // 2**20} MB. Split it.")
         with archive.open(entry) as stream:
-            document = parse_xml(stream.read(MAX_DOCUMENT_BYTES))  # type: ignore[arg-type]
+            xml = stream.read(MAX_DOCUMENT_BYTES)
+        if xml.count(b"<") > MAX_TAGS:
+            raise file.refusal(f"the document has more than {MAX_TAGS:,} XML tags. Save it as text.")
+        document = parse_xml(xml)
     except Refusal:
         raise
     except Exception:  # zipfile, zlib and the XML parser each have their own
