@@ -260,10 +260,10 @@ def test_a_study_can_be_deleted_until_someone_has_rated_in_it(client, study, gra
     assert Answer.objects.count() == 15
 
 
-def test_only_those_who_take_turns_are_suggested_as_speakers(client, draft):
+def test_people_are_suggested_as_speakers_and_headings_are_not(client, draft):
     text = "Datum: 12-03\nArts: Uw uitslag.\nKreatinine: 180\nPatiënt: O.\nArts: Ja.\nPatient: Tja.\nDochter: En nu?\n"
     preview = upload(client, draft, "items", {"a.txt": text})
-    assert preview.context["form"].data["speakers"] == ["Arts", "Patiënt"]
+    assert preview.context["form"].data["speakers"] == ["Arts", "Patiënt", "Dochter"]
     assert "not shown to raters: “Datum: 12-03”" in text_of(preview)
     confirm(client, preview, speakers=["Arts", "Patiënt", "Dochter"])
     run_queued()
