@@ -16,7 +16,11 @@ NUMERALS = r"""(?<!\w)(?:<numeral>|<month>)
 (?:[\s,./-]{1,3}(?:(?:<joiner>)[\s,.]{1,3}){0,2}(?:<numeral>|<month>)(?![\s-]?(?:<period>)\b)){0,15}(?!\w)"""
 AMOUNT = r"[\s-]?(?:<period>|<unit>)\b"
 SPELLED = r"(?<![\w'’])[a-z](?:[\s,.-]{1,2}(?:double\s)?[a-z](?![\w'’])){2,30}"
-HOUSE = r"(?<!\w)(?:\d{1,5}[a-z]?|<count>)(?:,?\s(?!(?:and|en|in|with|met|<period>|<unit>)\b)[^\W\d]{2,25}){1,3}"
+HOUSE = r"""(?<!\w)(?:number\s)?<numeral>(?:\s<numeral>){0,3}+
+(?:\s(?!(?:and|en|in|with|met|<period>|<unit>)\b)[^\W\d]{2,25}){1,3}"""
+POSTCODE = r"""(?<![\w'’])(?:(?-i:[A-Z]{1,2})(?:<j><numeral>){1,3}(?:<j>(?-i:[A-Z]{2})\b(?:\s<numeral>)?)?
+|(?:[b-hk-z]\s?)?[b-hk-z]\s<numeral>(?:\s<numeral>){1,2}\s[a-z]\s?[a-z]\b
+|<numeral>(?:\s<numeral>){1,3}\s(?-i:[A-Z]\s?[A-Z])\b)"""
 
 
 @cache
@@ -50,6 +54,7 @@ def answer_masks(line: Line, kinds: set[str]) -> Iterator[Mask]:
             if several and not pattern(AMOUNT, language).match(line.text, found.end()):
                 yield Mask(*found.span(), "date" if "date" in kinds else "number")
     if "place" in kinds:
+        yield from (Mask(*found.span(), "place") for found in pattern(POSTCODE, language).finditer(line.text))
         yield from place_at(line, start)
         for i in range(start + 1, min(len(line.words), MAX_WORDS)):
             if capitalised(line.words[i]) and line.gap(i) in ("", ","):

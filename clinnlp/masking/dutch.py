@@ -1,21 +1,17 @@
-"""Dutch names, places and institutions, by deduce.
-
-deduce spells out every variant of 200,000 streets and institutions, which takes minutes and needs a cache. Here those two
-lists are looked up by a key that the variants share, so that there is nothing to store.
-"""
+"""Dutch names, places and institutions, by deduce."""
 
 import logging
 import re
 import threading
 import warnings
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from clinnlp.masking.lexicon import deduce_lists
 from clinnlp.masking.line import Line, capitalised
-from clinnlp.masking.masks import Mask, folded
+from clinnlp.masking.masks import Mask
 
 KINDS = {
     "persoon": "name",
@@ -28,53 +24,35 @@ KINDS = {
 LEFT_OUT = {"dates", "ages", "identifiers", "email_addresses", "urls", "phone_numbers", "postal_code", "redactor"}
 LONG_LISTS = {"street": "locations/lst_street", "healthcare_institution": "institutions/lst_healthcare_institution"}
 # deduce's time grows faster than a text's length, so long lines go in pieces, cut after a sentence if possible.
-PIECE = re.compile(r"(?s).{1,600}\Z|.{200,600}\w{5}[.?!\n]\s|.{200,600}\s|.{600}")
-NOT_LETTERS = re.compile(r"[^\w\n]+")
-MAX_TOKENS = 12
+PIECE = re.compile(r"(?s).{1,300}\Z|.{100,300}\w{5}[.?!\n]\s|.{100,300}\s|.{300}")
 _lock = threading.Lock()
-
-
-def _key(text: str) -> str:
-    return NOT_LETTERS.sub("", folded(text)).replace("ij", "y")
-
-
-def _phrases(items: Iterable[str]) -> Any:
-    from docdeid.ds import LookupTrie
-
-    text = "\n".join(items)
-    keys = set(_key(text).split("\n"))
-    firsts = set(re.findall(r"(?m)^\w+", text))
-
-    class Phrases(LookupTrie):
-        def longest_matching_prefix(self, item: list[str], start_i: int = 0) -> list[str] | None:
-            for end in range(min(len(item), start_i + MAX_TOKENS), start_i, -1):
-                tokens = item[start_i:end]
-                if tokens[-1][-1].isalnum() and not tokens[-1].islower() and _key("".join(tokens)) in keys:
-                    return tokens
-            return super().longest_matching_prefix(item, start_i)
-
-    phrases = Phrases()
-    phrases.children = dict.fromkeys(firsts | {"de", "van", "het", "huisartsenpraktijk"}, LookupTrie())
-    return phrases
 
 
 @cache
 def _deduce() -> Any:
-    # Importing deduce would send the whole process's log to stdout, unless the root logger has a handler.
+    # Importing deduce turns all warnings on, and sends all logs to stdout unless the root logger has a handler.
     root, guard = logging.getLogger(), logging.NullHandler()
     root.addHandler(guard)
     try:
         with warnings.catch_warnings(action="ignore"):
-            import docdeid
-            from deduce import deduce, lookup_structs
+            return _assembled()
     finally:
         root.removeHandler(guard)
+
+
+def _assembled() -> Any:
+    """What Deduce() builds, but for the two long lists."""
+    import docdeid
+    from deduce import deduce, lookup_structs  # type: ignore[import-untyped]
+
+    from clinnlp.masking.phrases import Phrases
+
     folder = deduce_lists()
     raw = lookup_structs.load_raw_itemsets(
         folder, [n for n in lookup_structs.all_lists if n not in LONG_LISTS.values()]
     )
     tokenizer = deduce.Deduce._initialize_tokenizer(folder)
-    tables = docdeid.ds.DsCollection()
+    tables: Any = docdeid.ds.DsCollection()
     for name in ("initial", "interfix_surname"):
         tables[name] = docdeid.ds.LookupSet()
         tables[name].add_items_from_iterable(raw[name])
@@ -84,10 +62,7 @@ def _deduce() -> Any:
         if name not in LONG_LISTS:
             tables[name] = load(raw, tokenizer)
     for name, path in LONG_LISTS.items():
-        items, exceptions = (
-            set((folder / "src" / path / f).read_text("utf-8").splitlines()) for f in ("items.txt", "exceptions.txt")
-        )
-        tables[name] = _phrases(item for item in items - exceptions if len(item) > 3)
+        tables[name] = Phrases(folder / "src" / path)
     finder = docdeid.DocDeid()
     finder.tokenizers = {"default": tokenizer}
     extras = {"tokenizer": tokenizer, "ds": tables}

@@ -7,7 +7,7 @@ from clinnlp.masking.answers import answer_masks, asked, only_fillers
 from clinnlp.masking.dutch import deduced_masks
 from clinnlp.masking.lexicon import Lexicon, lexicon
 from clinnlp.masking.line import HIDDEN, Line, capitalised
-from clinnlp.masking.masks import Mask, merged
+from clinnlp.masking.masks import Mask, Terms, merged
 from clinnlp.masking.names import name_masks
 from clinnlp.masking.places import place_masks
 from clinnlp.masking.rules import shaped_masks, shapes
@@ -31,7 +31,7 @@ def find_masks(texts: Sequence[str], language: str, names: Iterable[str] = ()) -
         if mask.kind == "name"
     ]
     parts = {key for name in known + mentioned for key in name.keys if _tells_who(key, words)}
-    wholes = {tuple(name.keys) for name in known if len(name.keys) > 1 and not words.ordinary.issuperset(name.keys)}
+    wholes = Terms((n.text, "name") for n in known if len(n.keys) > 1 and not parts.isdisjoint(n.keys))
     return [_joined(line, [*masks, *_mentions(line, parts, wholes)]) for line, masks in zip(lines, found, strict=True)]
 
 
@@ -58,14 +58,11 @@ def _tells_who(key: str, words: Lexicon) -> bool:
     )
 
 
-def _mentions(line: Line, parts: set[str], wholes: set[tuple[str, ...]]) -> Iterator[Mask]:
+def _mentions(line: Line, parts: set[str], wholes: Terms) -> Iterator[Mask]:
     words = line.lexicon
-    for whole in wholes:
-        for i, key in enumerate(line.keys):
-            if key == whole[0] and tuple(line.keys[i : i + len(whole)]) == whole:
-                yield line.mask(i, i + len(whole) - 1, "name")
     if parts.isdisjoint(line.keys):
         return
+    yield from wholes.find(line.text)
     for i, key in enumerate(line.keys):
         if key not in parts or (key in words.eponyms and line.names_a_thing(i)):
             continue
@@ -74,6 +71,8 @@ def _mentions(line: Line, parts: set[str], wholes: set[tuple[str, ...]]) -> Iter
             opens = key in words.verbs and line.gap(i) not in ("", ",") and line.key(i + 1) in words.pronouns
             if opens or not capitalised(line.words[i]):
                 continue
+        if line.words[i].islower() and not line.caseless and words.wordlike(key):
+            continue
         yield line.mask(i, i, "name")
 
 

@@ -22,6 +22,7 @@ class Lexicon:
     first_names: frozenset[str]
     common_names: frozenset[str]
     names: frozenset[str]  # with deduce's far longer lists, in which many are also words
+    given_names: frozenset[str]  # the first names among those
     ordinary: frozenset[str]
     ambiguous: frozenset[str]
     verbs: frozenset[str]
@@ -31,19 +32,29 @@ class Lexicon:
     particles: frozenset[str]
     fillers: frozenset[str]
     pronouns: frozenset[str]
+    prepositions: frozenset[str]
+    named_things: frozenset[str]
     titles: frozenset[str]
     doubtful_titles: frozenset[str]
     not_before_title: frozenset[str]
     endings: tuple[str, ...]
+    term_endings: tuple[str, ...]
+    surname_endings: tuple[str, ...]
+    town_endings: tuple[str, ...]
     name_cues: Cues
     place_cues: Cues
     places: Terms
 
-    def wordlike(self, key: str) -> bool:
+    def surnamelike(self, key: str) -> bool:
+        return len(key) > 6 and key.endswith(self.surname_endings) and not (key in self.ordinary or key in self.eponyms)
+
+    def wordlike(self, key: str, capital: bool = False) -> bool:
         """Whether a word that stands where a name could is probably no name."""
         if key in self.ordinary or key in self.abbreviations:
             return True
-        return key not in self.names and (key.endswith(self.endings) or key.removesuffix("s") in self.ordinary)
+        if key in self.names or self.surnamelike(key):
+            return False
+        return key.endswith(self.term_endings if capital else self.endings) or key.removesuffix("s") in self.ordinary
 
 
 @cache
@@ -54,7 +65,8 @@ def data(name: str) -> dict[str, Any]:
 def deduce_lists() -> Path:
     """Found without importing deduce, which English doesn't need."""
     spec = find_spec("deduce")
-    assert spec is not None and spec.origin
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("deduce")
     return Path(spec.origin).parent / "data" / "lookup"
 
 
@@ -90,6 +102,7 @@ def lexicon(language: str) -> Lexicon:
         first_names=words("first_names"),
         common_names=common,
         names=common | _deduce_words("names/lst_first_name", "names/lst_surname", "names/lst_interfix_surname"),
+        given_names=_deduce_words("names/lst_first_name"),
         ordinary=ordinary - ambiguous,
         ambiguous=ambiguous,
         verbs=words("verbs"),
@@ -98,12 +111,17 @@ def lexicon(language: str) -> Lexicon:
         heads=words("heads"),
         particles=words("particles"),
         pronouns=words("pronouns"),
+        prepositions=words("prepositions"),
+        named_things=words("named_things"),
         fillers=frozenset(TOKEN.findall(folded(lists["fillers"]))),
         titles=frozenset(title.split()[-1] for title in lists["titles"].split(",")),
         doubtful_titles=words("doubtful_titles"),
         not_before_title=words("not_before_title"),
         endings=tuple(words("endings")),
+        term_endings=tuple(words("term_endings")),
+        surname_endings=tuple(words("surname_endings")),
+        town_endings=tuple(words("town_endings")),
         name_cues=_cues(lists, CUES),
         place_cues=_cues(lists, {"place_cues": "place", "work_cues": "institution"}),
-        places=Terms((place, "place") for place in lists["places"].split(",")),
+        places=Terms((name, kind) for kind in ("place", "institution") for name in lists[f"{kind}s"].split(",")),
     )

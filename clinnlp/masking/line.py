@@ -52,7 +52,7 @@ class Line:
     def names_a_thing(self, i: int) -> bool:
         """Whether word i is part of a term, like Bell's palsy or Jackson-Pratt drain."""
         heads, gap = self.lexicon.heads, self.gap(i + 1).lower()
-        if self.key(i - 1) in ("van", "morbus") and (self.key(i - 2) in heads or self.key(i - 1) == "morbus"):
+        if self.key(i - 1) == "morbus" or (self.key(i - 1) in ("van", "of") and self.key(i - 2) in heads):
             return True
         if gap not in ("", "'s", "'", "-"):
             return False

@@ -41,6 +41,10 @@ def _announced(line: Line, i: int) -> tuple[int, int] | None:
     level = line.cue(i, lexicon.name_cues)
     if not level or not after or line.gap(i + 1).lower() not in GAPS[level]:
         return None
+    if level == SURE and line.keys[i] == "name" and not line.gap(i + 1):
+        level = LIKELY
+    if level == SURE and not lexicon.named_things.isdisjoint(line.keys[max(0, i - 2) : i]):
+        return None
     if line.keys[i] in lexicon.doubtful_titles and not capitalised(line.words[i]):
         if line.key(i - 1) in lexicon.not_before_title:
             return None
@@ -54,8 +58,15 @@ def name_at(line: Line, first: int, level: int) -> tuple[int, int] | None:
     core = first
     while core < first + 4 and _leads(line, core, level):
         core += 1
-    if core > first and is_name(line, core, max(level, LIKELY) if line.key(core) in line.lexicon.names else level):
-        return first, last_word(line, core, level)
+    if core > first:
+        # An initial's full stop may also end the sentence.
+        far = line.spans[core][0] - line.spans[core - 1][1] > len(". ")
+        listed = line.keys[core] in line.lexicon.names
+        # "Broek" is a word, but "mevrouw van den broek" a person.
+        prefixed = level >= SURE and listed and line.keys[first] == "van"
+        telling = line.gap(core) or (listed and (line.keys[first] != "de" or capitalised(line.words[core])))
+        if prefixed or is_name(line, core, LIKELY if far or (telling and level == FAINT) else level):
+            return first, last_word(line, core, level)
     if is_name(line, first, level):
         return first, last_word(line, first, level)
     word = line.words[first]
@@ -87,7 +98,7 @@ def is_name(line: Line, i: int, level: int) -> bool:
             new_sentence = level == SURE or line.gap(i) == "."
             return common or not (key in lexicon.ordinary and (new_sentence or len(key) < 4))
         if level == LIKELY:
-            return common or not lexicon.wordlike(key)
+            return common or not lexicon.wordlike(key, capital=True)
         return (common and key != "ed") or (key in lexicon.names and len(key) > 3 and not lexicon.wordlike(key))
     if key in lexicon.verbs or (key in lexicon.abbreviations and not (common and level >= SURE)):
         return False
@@ -95,9 +106,13 @@ def is_name(line: Line, i: int, level: int) -> bool:
         return common or (
             len(key) > 2 and not lexicon.wordlike(key) and (line.caseless or word.isupper() or key in lexicon.names)
         )
-    return common and (
-        key not in lexicon.ambiguous or (level == LIKELY and key in lexicon.first_names and key not in ("frank", "guy"))
-    )
+    if key in lexicon.ambiguous:
+        return level == LIKELY and key in lexicon.first_names and key not in ("frank", "guy")
+    if common or not line.caseless or key in lexicon.ordinary:
+        return common
+    if level == LIKELY:
+        return len(key) > 3 and (key in lexicon.names or lexicon.surnamelike(key))
+    return len(key) > 4 and (key in lexicon.given_names or lexicon.surnamelike(key))
 
 
 def _usable_eponym(line: Line, i: int, level: int) -> bool:
@@ -110,7 +125,7 @@ def _unannounced(line: Line, i: int) -> bool:
     if key in lexicon.ordinary or len(key) < 2:
         return False
     common = key in lexicon.common_names
-    if not common and (lexicon.wordlike(key) or not capitalised(word)):
+    if not common and (not capitalised(word) or lexicon.wordlike(key, capital=True)):
         return False
     if line.names_a_thing(i):
         return False
@@ -120,10 +135,9 @@ def _unannounced(line: Line, i: int) -> bool:
             return key not in lexicon.abbreviations or follower not in lexicon.ambiguous
         return len(key) > 3 and not (key in lexicon.ambiguous or key in lexicon.eponyms or key in lexicon.abbreviations)
     paired = bool(follower) and capitalised(line.words[i + 1]) and _continues(line, i + 1, LIKELY)
-    if paired and (
-        key in lexicon.first_names
-        or (key not in lexicon.eponyms and (key in lexicon.names or follower in lexicon.common_names))
-    ):
+    listed = key in lexicon.names or lexicon.surnamelike(follower)
+    listed = listed or (follower in lexicon.common_names and follower not in lexicon.ambiguous)
+    if paired and (key in lexicon.first_names or (listed and key not in lexicon.eponyms)):
         return True
     if key in lexicon.eponyms:
         return False
@@ -134,20 +148,21 @@ def _unannounced(line: Line, i: int) -> bool:
         )
     if cue("after_name", lexicon.language).match(line.text, line.spans[last_word(line, i, LIKELY)][1]):
         return True
-    return (
-        inside
-        and key in lexicon.names
-        and len(key) > 3
-        and key not in lexicon.ambiguous
-        and line.words[i - 1].islower()
-    )
+    if len(key) < 4 or key in lexicon.ambiguous:
+        return False
+    if key in lexicon.given_names and cue("after_subject", lexicon.language).match(line.text, line.spans[i][1]):
+        return True
+    if not inside and line.gap(i + 1) == "," and line.key(i + 1) in lexicon.first_names:
+        return capitalised(line.words[i + 1])
+    return inside and (key in lexicon.names or lexicon.surnamelike(key)) and line.words[i - 1].islower()
 
 
 def _first_word(line: Line, i: int, done: int) -> int:
     """Goes back over initials and particles."""
     first = i
     while first > max(done + 1, i - 3) and _leads(line, first - 1, FAINT) and line.gap(first - 1) not in ("/", "'"):
-        if len(line.words[first - 1]) > 1 and line.words[first - 1].islower() and line.lexicon.language == "en":
+        particle = len(line.words[first - 1]) > 1 and line.words[first - 1].islower()
+        if particle and (line.lexicon.language == "en" or line.keys[i] in line.lexicon.first_names):
             break
         first -= 1
     return first
@@ -155,6 +170,9 @@ def _first_word(line: Line, i: int, done: int) -> int:
 
 def last_word(line: Line, i: int, level: int) -> int:
     last = i
+    # A register's "Name: SMITH, JOHN".
+    if level == SURE and line.gap(i) == ":" and line.gap(i + 1) == "," and is_name(line, i + 1, SURE):
+        last += 1
     while last < i + MAX_WORDS and line.gap(last + 1) in ("", "-"):
         core = last + 1
         while core < last + 4 and _leads(line, core, FAINT):

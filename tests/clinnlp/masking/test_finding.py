@@ -29,6 +29,10 @@ MRS {name:JONES} ADMITTED WITH CP, SEEN IN ED BY DR {name:PATEL}
 Lives with wife {name:Thandiwe} and son {name:Mark}.
 {name:Zbigniew Wojcik} is a 54-year-old man with MS.
 Mr {name:Parkinson} has Parkinson's disease.
+Name: {name:OYELARAN, FEMI}
+{name:Tobias} has seen Doctor {name:Lindqvist} in {place:Bakersfield}.
+my husband {name:rupert} found me
+Specimen {number:S21-14872}, Medicare ID {number:1EG4-TE5-MK73}.
 Hi {name:Will}.|Will you sit down? It will hurt, {name:Will}.
 Thanks {name:Ed}.|Seen in ED.
 I'm Mrs {name:Quarshie}.|ok {name:quarshie} it is
@@ -38,6 +42,7 @@ Can you spell that?|{name:T-U-C-K}
 And your date of birth?|{date:twelve oh three seventy two}
 Your date of birth?|I'm 45 years old.
 What's your address?|{place:14 Larkspur Rise}, {place:Thornbury}.
+And your postcode?|Um, {place:NW three six PQ}.
 born on the {date:fifth of May nineteen seventy-two}
 DOB {date:03/04/1961}, seen {date:12 Jan 2021}, again {date:March 3rd} and {date:2021-04-05}.
 Fell on {date:14/03}, last seen {date:06/2019}.
@@ -57,10 +62,12 @@ Severe MR. Echo shows ST elevation. MR angiogram booked.
 moderate mr with ms flare and dr screening
 PT HAS MS AND MILD MR WILL SEE IN ED
 Crohn's, Parkinson, Foley catheter, Glasgow coma scale 14, Bell's palsy, Jackson-Pratt drain, Murphy's sign.
-Mother Alzheimer's, father Diabetes. St John's wort.
+Mother Alzheimer's, father Diabetes, sister Lupus. On Tri-Sprintec. St John's wort.
 BP 120/80, pain 5/10, 2/52 cough, 3/7 fever, 1-2 tabs, 1000 mg, eGFR 24, 1000000 units, adrenaline 1/2000.
 Titrate 5/10/20 mg. Platelets 250000. B12 1000 mcg. L4 5th root. Started on 3/7 course.
 89 years old, since Monday, for 90 days, 2 may be enough, in 2019.
+Infected with E. Coli and H. Pylori. Temp 97F.
+The brand name is Clenil. SOB@rest. Restart Li per GINA.
 I'm fine, I'm Chinese, this is Ventolin.
 one two three four five six seven eight
 """
@@ -69,6 +76,7 @@ Dhr. {name:van der Meulen} komt met dochter {name:Annelies}.
 Mevrouw {name:El Amrani} werd gezien door dr. {name:P. Oudshoorn}.
 goedemorgen meneer {name:de vries} hoe gaat het
 mijn naam is {name:sjoukje terpstra} en ik hoest
+spreek ik met mevrouw {name:van den broek}
 DHR {name:JANSEN} OPGENOMEN VIA SEH
 Hoe heet u?|{name:Xiomara Tjon}.|Gaat u zitten, {name:xiomara}.
 wat is uw geboortedatum|{date:vijf mei negentien tweeënzeventig}
@@ -76,6 +84,7 @@ Geboren op {date:12-03-1958}, opname {date:3 april}, ontslag {date:7 apr 2021}.
 Woont op de {place:Kerkstraat 12a}, {place:3511 AB} {place:Utrecht}.
 Zij woont in {place:Wijchen} en ging naar het {institution:Radboudumc}.
 Het adres is {place:Zonnedauw 14}.
+Hij viel op {place:Mgr v. den Hurklaan 3}.
 BSN {number:111222333}, tel {contact:06-12345678}, {contact:a.b@example.nl}.
 het is {number:nul zes twaalf vierendertig zesenvijftig achtenzeventig}
 Een {age:92}-jarige vrouw en haar man van 88 jaar.
@@ -84,6 +93,7 @@ DUTCH_CLINICAL = """
 VG: DM2, COPD. AO: RR 140/90, Pols 80. LO: gb. Dhr. heeft pijn, mw klaagt over hoesten.
 Ziekte van Crohn, Parkinson, Babinski negatief, Glasgow coma score 15.
 Metformine 1000 mg 1-0-1, 1000ml NaCl, 2500 IE, vitamine D 800 IE, eGFR 24, sinds maandag.
+Onderweg 2 keer gebraakt. Urineweg infectie. Verwezen naar de Spoedeisende Hulp.
 mevrouw heeft al drie weken last en meneer rookt
 """
 
@@ -161,8 +171,14 @@ def test_repetitive_text_takes_little_time(piece):
     assert time.process_time() - start < 2
 
 
-def test_deduce_prints_nothing_and_leaves_logging_alone():
-    code = "import logging; from clinnlp.masking.finding import *; find_masks(['Jan'], 'nl'); assert not logging.root.handlers"
+def test_deduce_prints_nothing_and_leaves_logging_and_warnings_alone():
+    code = """
+import logging, warnings
+from clinnlp.masking.finding import find_masks
+filters = list(warnings.filters)
+find_masks(["Jan"], "nl")
+assert not logging.root.handlers and warnings.filters == filters
+"""
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert result.stdout + result.stderr == b""
 
