@@ -23,6 +23,7 @@ SUBCOMMANDS = {
     "export": Subcommand("annotation", "Write a study's data set into a folder"),
     "agreement": Subcommand("annotation", "Krippendorff's alpha for a file of ratings", needs_database=False),
     "generate": Subcommand("generation", "Write synthetic dialogues with a language model", needs_database=False),
+    "metrics": Subcommand("generation", "Automatic metrics of dialogues in files", needs_database=False),
     "expand": Subcommand("expansion", "Expand the clinical abbreviations in a file", needs_database=False),
     "score": Subcommand("expansion", "Score expansions against gold labels", needs_database=False),
     "wsrs": Subcommand("expansion", "Make a training set by abbreviating a corpus", needs_database=False),

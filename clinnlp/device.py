@@ -1,5 +1,7 @@
 """Choosing the device and precision that a model runs in."""
 
+from functools import partial
+
 import torch
 
 
@@ -17,3 +19,18 @@ def fastest_cpu_precision() -> str:
     if torch.cpu._is_avx512_bf16_supported():
         return "bfloat16"
     return "int8" if torch.cpu._is_avx2_supported() else "float32"
+
+
+def use_onednn(model: torch.nn.Module) -> None:
+    """On x86, run a float32 model's linear layers through oneDNN, for inference only.
+
+    torch gives them to MKL, which takes twice as long over a few dozen rows on an AMD processor.
+    """
+    if torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported():
+        for layer in model.modules():
+            if type(layer) is torch.nn.Linear and layer.weight.is_cpu and layer.weight.dtype == torch.float32:
+                layer.forward = partial(_linear, weight=layer.weight, bias=layer.bias)
+
+
+def _linear(rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")

@@ -28,7 +28,7 @@ class SyntheticField(BooleanField):
     """Text is taken to come from real patients unless someone says otherwise."""
 
     def __init__(self) -> None:
-        help_text = "Otherwise exports hold the text back until an admin has cleared it."
+        help_text = "Otherwise it is masked for your review before raters see it, and exported only once cleared."
         super().__init__(label="None of this text comes from real patients", required=False, help_text=help_text)
 
 

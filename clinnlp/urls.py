@@ -16,7 +16,7 @@ urlpatterns = [
     path("", include("annotation.urls")),
     path("", include("clinnlp.accounts.urls")),
     path("jobs/", include("clinnlp.jobs.urls")),
-    path("jobs/", include("generation.urls")),
+    path("", include("generation.urls")),
     path("", include("expansion.urls")),
     path("api/v1/", include(api.urls)),
     path("healthz", healthz, name="healthz"),

@@ -16,7 +16,7 @@ from annotation.studies.actions import create_study
 from clinnlp.accounts.access import Request, researchers, signed_in
 from clinnlp.errors import Refusal
 from clinnlp.forms import refusal_as_message, refusal_on
-from clinnlp.jobs.models import Upload
+from clinnlp.jobs.actions import store_uploads
 from clinnlp.jobs.views import job_for
 from clinnlp.reading.text import check_size
 
@@ -27,11 +27,9 @@ def upload(request: Request, slug: str) -> HttpResponse:
     form = UploadForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         with refusal_on(form):
-            files, bundle = form.cleaned_data["uploads"], uuid.uuid4()
+            files = form.cleaned_data["uploads"]
             check_size(files[0].name, sum(file.size for file in files))
-            Upload.objects.bulk_create(
-                Upload(owner=request.user, bundle=bundle, subject=slug, name=f.name, content=f) for f in files
-            )
+            bundle = store_uploads(request.user, slug, files)
             return redirect("import-preview", slug, form.cleaned_data["content"], bundle)
     return render(request, "importing/upload.html", {"study": study, "form": form})
 

@@ -23,6 +23,7 @@ from expansion.dictionary.files import builtin
 from expansion.expander import Expander
 from expansion.jobs.expanding import as_items
 from generation.metrics import measure
+from generation.scenarios import scenario
 
 SLUGS = ["demo-dialogues", "demo-abbreviations"]
 
@@ -48,7 +49,11 @@ def _dialogues(slug: str, researcher: User) -> Study:
     dialogues = _load("dialogues.json")
     about = {"language": "nl", "provenance": {"written_by": "a language model, for this demo"}}
     study = create_study(actor=researcher, slug=slug, title="Demo: Dutch nephrology dialogues", template="dialogue")
-    _add_items(study, "Model-written dialogues", [d | about | {"metrics": measure(d["turns"])} for d in dialogues])
+    _add_items(
+        study,
+        "Model-written dialogues",
+        [d | about | {"metrics": measure(d["turns"], scenario.builtin("nl"))} for d in dialogues],
+    )
     _add_ratings(study, simulation.dialogue_scores(dialogues))
     return study
 

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import shutil
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -17,7 +18,7 @@ from django.utils import timezone
 from clinnlp.accounts.models import User
 from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
-from clinnlp.jobs.models import Job, Unit
+from clinnlp.jobs.models import Job, Unit, Upload
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,15 @@ def queue_job(*, actor: User, kind: str, title: str, parameters: dict[str, Any],
         record(actor, "job.queue", job.pk, kind=kind)
         transaction.on_commit(partial(deliver, job))
     return job
+
+
+def store_uploads(owner: User, subject: str, files: Sequence[Any]) -> uuid.UUID:
+    """Keep uploaded files for a preview, and return their bundle."""
+    bundle = uuid.uuid4()
+    Upload.objects.bulk_create(
+        Upload(owner=owner, bundle=bundle, subject=subject, name=f.name, content=f) for f in files
+    )
+    return bundle
 
 
 @contextmanager
@@ -58,6 +68,13 @@ def retry_job(*, actor: User, job: Job) -> None:
         raise Refusal("Only a failed or cancelled job can be tried again.")
     record(actor, "job.retry", job.pk)
     transaction.on_commit(partial(deliver, job))
+
+
+def resume_job(job: Job) -> None:
+    """Queue it again, if it is waiting for a person."""
+    waiting = Job.objects.filter(pk=job.pk, state=Job.State.WAITING)
+    if waiting.update(state=Job.State.QUEUED, crashes=0, activity="", seen_at=timezone.now()):
+        transaction.on_commit(partial(deliver, job))
 
 
 def delete_job(*, actor: User, job: Job) -> None:

@@ -12,6 +12,7 @@ from clinnlp.reading.text import check_text, quote
 JSON_TYPES: list[tuple[type, list[type]]] = [
     (forms.BooleanField, [bool]),
     (forms.IntegerField, [int, float]),
+    (forms.MultipleChoiceField, [list]),
     (forms.ChoiceField, [str, int]),
     (forms.Field, [str]),
 ]

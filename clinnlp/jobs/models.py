@@ -29,6 +29,8 @@ class Job(models.Model):
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
+        # For a person, such as a researcher who has to choose.
+        WAITING = "waiting"
         DONE = "done"
         FAILED = "failed"
         CANCELLED = "cancelled"

@@ -57,6 +57,10 @@ class Run:
         with self.writing(done=F("done") + len(units)):
             Unit.objects.bulk_create(units, update_conflicts=True, unique_fields=["id"], update_fields=["output"])
 
+    def wait(self, activity: str) -> None:
+        """Let go of the job until a person's action calls `resume_job`."""
+        self.row.update(state=Job.State.WAITING, activity=activity)
+
     def finish(self, summary: dict[str, Any]) -> None:
         """End the job. Called inside `writing`, the job's last write and its ending are one event.
 

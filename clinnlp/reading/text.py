@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -29,6 +30,13 @@ class File:
             data = stream.read(MAX_FILE_BYTES + 1)
         check_size(path.name, len(data))
         return cls(path.name, data)
+
+    @classmethod
+    def uploaded(cls, upload: Any, limit: int) -> "File":
+        """A form's file, if it has at most that many bytes."""
+        if upload.size > limit:
+            raise Refusal(f"{upload.name}: this is more than {limit / 2**20:.0f} MB.")
+        return cls(upload.name, upload.read())
 
     @classmethod
     def typed(cls, name: str, text: str) -> "File":

@@ -32,9 +32,7 @@ class DictionaryForm(forms.Form):
     def save(self, actor: User) -> OwnDictionary:
         name, language, upload = (self.cleaned_data[key] for key in ("name", "language", "file"))
         if upload:
-            file = File(upload.name, upload.read(MAX_BYTES + 1))
-            if len(file.data) > MAX_BYTES:
-                raise file.refusal(f"a dictionary has at most {MAX_BYTES // 2**20} MB.")
+            file = File.uploaded(upload, MAX_BYTES)
             senses = read_dictionary(file, language)
         else:
             senses = Dictionary(name, language_code(language or ENGLISH), [])

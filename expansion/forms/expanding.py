@@ -63,10 +63,10 @@ class ExpansionForm(EngineForm):
         text, upload = self.cleaned_data["text"], self.cleaned_data["file"]
         if bool(text.strip()) == bool(upload):
             raise Refusal("Give either snippets or a file.")
-        file = File(upload.name, upload.read(MAX_BYTES + 1)) if upload else File.typed("Snippets", text)
-        snippets = [] if len(file.data) > MAX_BYTES else list(islice(read_snippets(file), MAX_SNIPPETS + 1))
+        file = File.uploaded(upload, MAX_BYTES) if upload else File.typed("Snippets", text)
+        snippets = list(islice(read_snippets(file), MAX_SNIPPETS + 1))
         if not 0 < len(snippets) <= MAX_SNIPPETS:
-            raise file.refusal(f"a job takes 1 to {MAX_SNIPPETS:,} snippets, in at most {MAX_BYTES // 2**20} MB.")
+            raise file.refusal(f"a job takes 1 to {MAX_SNIPPETS:,} snippets.")
         for snippet in snippets:
             check_text(snippet["text"], f"{file.name}: snippet {quote(snippet['id'])}")
         key, count = Counter(snippet["id"] for snippet in snippets).most_common(1)[0]

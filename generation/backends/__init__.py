@@ -1,0 +1,1 @@
+"""What writes the text: a model on this machine, or a server."""

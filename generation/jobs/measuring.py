@@ -1,0 +1,28 @@
+"""The job that stores the metrics of a study's dialogues, so that its results can set them against the scores."""
+
+from annotation.importing.jobs import staging_for, summary_of
+from annotation.importing.staging import BATCH
+from annotation.models import Measurement, Source
+from annotation.studies.actions import study_of
+from clinnlp.jobs.runner import Run
+from generation.metrics import measure, signature
+from generation.scenarios.stored import scenario_named
+
+
+def run_measuring(run: Run) -> None:
+    scenario = scenario_named(run.job.parameters["scenario"])
+    dialogues = study_of(run.job).items.ratable().filter(text="")
+    ids = list(dialogues.order_by("pk").values_list("pk", flat=True))
+    run.report(total=len(ids))
+    staging = staging_for(
+        run, content=Source.Content.METRICS, name=f"Dialogue metrics, {signature(scenario)}", patient_text=False
+    )
+    for batch in staging.batches(ids, BATCH // 5):
+        rows = []
+        for pk, turns in dialogues.filter(pk__in=batch).values_list("pk", "turns"):
+            values = {name: value for name, value in measure(turns, scenario).items() if value is not None}
+            rows.append(Measurement(item_id=pk, source=staging.source, values=values))
+        with staging.transaction():
+            Measurement.objects.bulk_create(rows)
+    with staging.publishing() as study:
+        run.finish(summary_of(run.job, study))

@@ -1,0 +1,1 @@
+"""Transcripts that give generation its style, statistics and content."""

@@ -1,0 +1,109 @@
+"""References in the database: adding them, approving their masks, and handing them to a job."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from django.db import transaction
+
+from annotation.reviewing.strings import flush_deleted_text
+from clinnlp.accounts.models import User
+from clinnlp.audit.models import record
+from clinnlp.errors import Refusal
+from clinnlp.jobs.actions import queue_job
+from clinnlp.jobs.models import Job
+from clinnlp.masking.review import Decisions, Document
+from clinnlp.reading.conversations import Conversation
+from generation.models import Collection, Transcript
+from generation.references.material import Reference, masked_lines
+
+SWAPPED = {"doctor": "patient", "patient": "doctor"}
+
+
+@transaction.atomic
+def add_collection(
+    *, actor: User, name: str, language: str, entries: Iterable[tuple[Conversation, Mapping[str, str], str]]
+) -> Collection:
+    """Each entry is a conversation, its speakers' roles, and its use."""
+    collection = Collection.objects.create(owner=actor, name=name, language=language)
+    Transcript.objects.bulk_create(
+        (
+            Transcript(
+                collection=collection,
+                name=conversation.id[:200],
+                use=use,
+                words=sum(len(turn["text"].split()) for turn in conversation.turns),
+                original={"turns": conversation.turns, "roles": [roles[t["speaker"]] for t in conversation.turns]},
+            )
+            for conversation, roles, use in entries
+        ),
+        50,
+    )
+    record(actor, "references.add", collection.pk)
+    queue_masking(actor=actor, collection=collection)
+    return collection
+
+
+def queue_masking(*, actor: User, collection: Collection) -> Job:
+    title, parameters = f"Mask the references “{collection.name}”", {"collection": collection.pk}
+    collection.masked_by = queue_job(actor=actor, kind="masking", title=title, parameters=parameters)
+    collection.save(update_fields=["masked_by"])
+    return collection.masked_by
+
+
+def documents_of(collection: Collection) -> dict[Transcript, Document]:
+    return {
+        transcript: Document.from_json(transcript.original["document"]) for transcript in collection.transcripts.all()
+    }
+
+
+def review(*, actor: User, collection: Collection, decisions: Decisions, approve: bool) -> None:
+    """Approval replaces the original text by the masked one."""
+    transcripts = []
+    for transcript, document in documents_of(collection).items() if approve else ():
+        transcript.lines, transcript.identifiers = masked_lines(document, decisions, transcript.original["roles"])
+        transcript.original = {}
+        transcripts.append(transcript)
+    changes = {"state": Collection.State.READY, "decisions": {}} if approve else {"decisions": decisions.as_json()}
+    with transaction.atomic():
+        if not Collection.objects.filter(pk=collection.pk, state=Collection.State.REVIEW).update(**changes):
+            raise Refusal("These masks have already been approved.")
+        if approve:
+            Transcript.objects.bulk_update(transcripts, ["lines", "identifiers", "original"], 50)
+            record(actor, "references.approve", collection.pk, kept=len(decisions.kept), added=len(decisions.added))
+    if approve:
+        flush_deleted_text()
+
+
+@transaction.atomic
+def change_transcript(*, actor: User, transcript: Transcript, use: str, swap: bool) -> None:
+    """A job keeps the uses that it was queued with. It can't keep the roles, so those wait for it."""
+    if swap and unfinished_jobs(transcript.collection):
+        raise Refusal(
+            "A job that uses these references isn't done. Let it finish, or delete it, before changing roles."
+        )
+    for line in transcript.lines if swap else ():
+        line["speaker"] = SWAPPED.get(line["speaker"], line["speaker"])
+    transcript.use = use
+    transcript.save(update_fields=["use", "lines"])
+    record(actor, "reference.change", transcript.pk, use=use, swap=swap)
+
+
+def jobs_using(collection: Collection) -> list[Job]:
+    return list(Job.objects.filter(parameters__references__collection=collection.pk))
+
+
+def unfinished_jobs(collection: Collection) -> list[Job]:
+    return [job for job in jobs_using(collection) if job.state != Job.State.DONE]
+
+
+def uses_in(collection: Collection) -> list[tuple[int, str]]:
+    return list(collection.transcripts.values_list("pk", "use"))
+
+
+def references_of(uses: Sequence[Sequence[int | str]]) -> list[Reference]:
+    """Those that are still there, of the ids and uses that a job was queued with."""
+    rows = Transcript.objects.filter(collection__state=Collection.State.READY).in_bulk([pk for pk, _ in uses])
+    return [
+        Reference(row.pk, row.lines, use != "content", use != "style", row.identifiers)
+        for pk, use in uses
+        if (row := rows.get(pk))
+    ]

@@ -1,0 +1,1 @@
+"""Prompts, topics, lexicons and case cards, as editable data."""

@@ -1,0 +1,84 @@
+"""The page that draws the metrics of a job's or a study's dialogues against the references' band."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.permissions import as_researcher
+from clinnlp.accounts.access import Request, researchers, signed_in
+from clinnlp.jobs.actions import queue_job
+from clinnlp.jobs.models import Job
+from clinnlp.jobs.views import job_for
+from generation.charts import charts
+from generation.forms.choices import CollectionField
+from generation.metrics import Metrics, language_of, measure, signature
+from generation.models import Collection
+from generation.references.material import Material
+from generation.references.stored import references_of, uses_in
+from generation.scenarios.stored import scenario_choices, scenario_named
+
+MAX_DIALOGUES = 300
+MAX_SYSTEMS = 12
+
+
+class BandsForm(forms.Form):
+    references = CollectionField()
+    scenario = forms.ChoiceField(label="Word lists")
+
+
+@researchers
+def of_job(request: Request, pk: int) -> HttpResponse:
+    job = job_for(request, pk)
+    written = job.results.filter(output__has_key="turns").exclude(output__has_key="skipped")
+    dialogues = [output for output in written.values_list("output", flat=True)[:MAX_DIALOGUES] if output]
+    return render(
+        request, "generation/job_metrics.html", {"job": job} | _page(request, dialogues, written.count(), job)
+    )
+
+
+@signed_in
+def of_study(request: Request, slug: str) -> HttpResponse:
+    study = as_researcher(request, slug)
+    if (key := request.POST.get("scenario")) in dict(scenario_choices()):
+        title, parameters = f"Measure the dialogues of {study.title}", {"study": slug, "scenario": key}
+        return redirect("job", queue_job(actor=request.user, kind="measuring", title=title, parameters=parameters).pk)
+    items = study.items.ratable().filter(text="")
+    dialogues = list(items.order_by("shuffle").values("system", "turns", "language")[:MAX_DIALOGUES])
+    maker = Job.objects.filter(pk__in=study.sources.values("made_by"), parameters__has_key="scenario").first()
+    context = {"study": study} | _page(request, dialogues, items.count(), maker)
+    return render(request, "generation/study_metrics.html", context)
+
+
+def _page(request: Request, dialogues: Sequence[Any], total: int, maker: Job | None) -> dict[str, Any]:
+    """By default with the scenario and references of the job that wrote them. A band shows only numbers."""
+    if not dialogues:
+        return {}
+    made, choices = maker.parameters if maker else {}, scenario_choices()
+    used = Collection.objects.filter(pk=(made.get("references") or {}).get("collection", 0))
+    [(language, _)] = Counter(language_of(d["turns"], d.get("language", "")) for d in dialogues[:20]).most_common(1)
+    key = made["scenario"] if made.get("scenario") in dict(choices) else language
+    form = BandsForm(request.GET if "scenario" in request.GET else {"scenario": key, "references": used.first()})
+    form.fields["scenario"].choices = choices  # type: ignore[attr-defined]
+    form.fields["references"].offer(request.user)  # type: ignore[attr-defined]
+    form.fields["references"].queryset |= used  # type: ignore[attr-defined]
+    if not form.is_valid():
+        return {"form": form}
+    collection, scenario = form.cleaned_data["references"], scenario_named(form.cleaned_data["scenario"])
+    material = Material(scenario, references_of(uses_in(collection)) if collection else ())
+    systems: dict[str, list[Metrics]] = {}
+    for dialogue in sorted(dialogues, key=lambda dialogue: dialogue["system"]):
+        systems.setdefault(dialogue["system"] or "Dialogues", []).append(measure(dialogue["turns"], scenario))
+    if len(systems) > MAX_SYSTEMS:
+        systems = {"All systems": [metrics for own in systems.values() for metrics in own]}
+    return {
+        "form": form,
+        "charts": charts(systems, material),
+        "material": material,
+        "shown": len(dialogues),
+        "total": total,
+        "signature": signature(scenario),
+    }
