@@ -43,7 +43,7 @@ def _deduce() -> Any:
 def _assembled() -> Any:
     """What Deduce() builds, but for the two long lists."""
     import docdeid
-    from deduce import deduce, lookup_structs  # type: ignore[import-untyped]
+    from deduce import deduce, lookup_structs
 
     from clinnlp.masking.phrases import Phrases
 
