@@ -15,6 +15,11 @@ UNSPOKEN = re.compile(r"[\n\r\t*#_:<>|\[\]{}()\"“”`=~\\]|\.\.|…")
 # A stop is only ever encouraged where the model itself gives it this chance, so no sentence is chopped.
 PLAUSIBLE_STOP = 0.02
 MAX_PUSH = 5.0
+# A line of at most this many words ends at its first chance.
+SHORT_LINE_WORDS = 3
+# Models echo the line before. So a token that repeats a run of three from the last few lines is held back a little.
+RECENT_TOKENS = 160
+ECHO_PENALTY = 2.0
 
 
 class Vocabulary:
@@ -72,7 +77,10 @@ class Reply:
         length = self.request.length
         if not length or not is_complete(self.text):
             return False
-        return length.words - len(words_of(self.text)) <= length.words / length.sentences / 2
+        return (
+            length.words <= SHORT_LINE_WORDS
+            or length.words - len(words_of(self.text)) <= length.words / length.sentences / 2
+        )
 
     def _steered(self, candidates: list[tuple[int, float]]) -> list[tuple[int, float]]:
         """Make a stop less likely while the sentence is shorter than planned, and likelier from there on."""
@@ -81,11 +89,14 @@ class Reply:
         sizes = [len(words_of(sentence)) for sentence in sentences_of(self.text)]
         current = sizes.pop() if sizes and not is_complete(self.text) else 0
         planned = max(1, (words - sum(sizes)) / max(1, sentences - len(sizes)))
-        push = min(MAX_PUSH, 12 * (current / planned - 0.85)) if current else -math.inf
+        push = MAX_PUSH if words <= SHORT_LINE_WORDS else min(MAX_PUSH, 12 * (current / planned - 0.85))
         stops = self.vocabulary.stops
         if sum(math.exp(chance) for token, chance in candidates if token in stops) < PLAUSIBLE_STOP:
             push = min(push, 0)
-        return sorted(((t, chance + push if t in stops else chance) for t, chance in candidates), key=lambda c: -c[1])
+        recent = self.prompt[-RECENT_TOKENS:] + self.tokens
+        echoes = {recent[n] for n in range(2, len(recent)) if recent[n - 2 : n] == recent[-2:]}
+        shifts = dict.fromkeys(echoes, -ECHO_PENALTY) | dict.fromkeys(stops, push if current else -100)
+        return sorted(((token, chance + shifts.get(token, 0)) for token, chance in candidates), key=lambda c: -c[1])
 
     def _draw(self, candidates: list[tuple[int, float]]) -> int:
         weights = [math.exp((chance - candidates[0][1]) / self.request.temperature) for _, chance in candidates]

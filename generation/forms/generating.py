@@ -106,6 +106,8 @@ class DialoguesForm(JobForm):
         briefs = [_brief(n, data["seed"], cases) | system for n in range(data["count"]) for system in systems]
         chosen = {name: data[name] for name in ("max_turns", "variations", "temperature", "manual")}
         parameters = {
+            **{name: data[name] for name in ("model", "count", "seed")},
+            "language": scenario.language,
             "scenario": key,
             "scenario_version": None if key in LANGUAGES else ScenarioVersion.objects.get(pk=key).version,
             "references": collection and {"collection": collection.pk, "uses": uses_in(collection)},

@@ -59,14 +59,7 @@ class Paper(Recipe):
             for reference, excerpt, summary in zip(self.style, excerpts, summaries, strict=False)
         ]
         topic, lines = self.shares[part]
-        rest = joined(
-            self.prompt("paper_case", case=self.card()) if self.uses_card else None,
-            self.prompt("paper_carry", carry=quoted(carry(before), f"the last {CARRY_WORDS} words"))
-            if before
-            else None,
-            self.prompt("paper_topic", topic=topic.title, turns=lines),
-        )
-        options = self._prompts(pairs, summaries[len(excerpts) :], rest)
+        options = self._prompts(pairs, summaries[len(excerpts) :], before, part)
         return (
             yield from write_script(
                 self, options, lines=lines, topic=topic.key, lane=lane, seed=seed, limit=PROMPT_TOKENS
@@ -86,21 +79,30 @@ class Paper(Recipe):
         points = [line.strip() for line in (opening + completion.text).splitlines() if line.strip()]
         return "\n".join(points[:-1] if completion.cut_off and len(points) > 1 else points)
 
-    def _prompts(self, pairs: list[tuple[Text, Text]], summaries: list[str], rest: Text) -> Iterator[list[Text]]:
-        """All of it first; then with fewer pairs, and with ever fewer bullet points from all over the transcript."""
-        points = list(dict.fromkeys("\n".join(summaries).splitlines()))
-        steps = [(count, 1) for count in range(len(pairs), -1, -1)]
-        for count, stride in [*steps, *((0, 2**power) for power in range(1, len(points).bit_length() + 1))]:
+    def _prompts(
+        self, pairs: list[tuple[Text, Text]], summaries: list[str], before: Sequence[Line], part: int
+    ) -> Iterator[list[Text]]:
+        """All of it first. Then fewer pairs, ever fewer bullet points from all over the transcript, and less carry."""
+        points, (topic, lines) = list(dict.fromkeys("\n".join(summaries).splitlines())), self.shares[part]
+        steps = [(count, 1, CARRY_WORDS) for count in range(len(pairs), -1, -1)]
+        steps += [(0, 2**power, CARRY_WORDS) for power in range(1, len(points).bit_length() + 1)]
+        steps += [(0, steps[-1][1], CARRY_WORDS // divisor) for divisor in (2, 5)]
+        for count, stride, words in steps:
             pointer = f"summary of {self.source.name}" + f", one point in {stride}" * (stride > 1)
-            content = self.prompt("paper_content", summary=quoted("\n".join(points[::stride]), pointer))
-            first, *later = [*(message for pair in pairs[:count] for message in pair), joined(content, rest)]
+            carried = quoted(carry(before, words), f"the last {words} words")
+            task = joined(
+                self.prompt("paper_content", summary=quoted("\n".join(points[::stride]), pointer)),
+                self.prompt("paper_case", case=self.card()) if self.uses_card else None,
+                self.prompt("paper_carry", carry=carried) if before else None,
+                self.prompt("paper_topic", topic=topic.title, turns=lines),
+            )
+            first, *later = [*(message for pair in pairs[:count] for message in pair), task]
             yield [joined(self.prompt("paper"), first), *later]
 
 
-def carry(lines: Sequence[Line]) -> str:
+def carry(lines: Sequence[Line], left: int) -> str:
     """The last words that were spoken, each line under its speaker."""
     kept: list[Line] = []
-    left = CARRY_WORDS
     for line in reversed(lines):
         if left > 0:
             words = line["text"].split()[-left:]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from generation.words import plain, sentences_of, words_of
 
 NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-DOSE = re.compile(r"(\d+(?:[.,]\d+)?)\s*(?:mg|milligram|mcg|µg|μg|microgram|g\b|gram|units?\b|eenheden|ie\b)")
+DOSE = re.compile(r"\d\s*(?:mg|milligram|mcg|µg|μg|microgram|g\b|gram|units?\b|eenheden|ie\b)")
 # How many words after its name a lab value is looked for.
 REACH = 4
 
@@ -54,8 +54,7 @@ def _numbers(text: str) -> set[float]:
 
 def _other_dose(said: str, drugs: Mapping[str, str]) -> bool:
     known = _numbers(" ".join(dose for name, dose in drugs.items() if plain(name) in said))
-    doses = _numbers(" ".join(DOSE.findall(said)))
-    return bool(known and doses) and not known & doses  # "from 5 mg to 10 mg" is a change, not a contradiction
+    return bool(known and DOSE.search(said)) and not known & _numbers(said)  # "from 5 to 10 mg" is a change
 
 
 def _other_value(said: str, labs: Mapping[str, str]) -> bool:

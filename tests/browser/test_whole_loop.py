@@ -7,7 +7,10 @@ import frictionless
 import pytest
 from playwright.sync_api import expect
 
+from annotation.models import Item
 from tests.cast import TEST_MODEL, need_model
+from tests.generation.fakes import CONSULTATION, chat_server
+from tests.live import wait_for
 
 
 def press(page, name):
@@ -91,7 +94,9 @@ def test_dialogues(people, visit, tmp_path):
     follow(researcher, "Generate dialogues")
     press(researcher, TEST_MODEL)
     researcher.get_by_label("Number of dialogues").fill("4")
-    researcher.get_by_label("Turns, at most").fill("2")
+    researcher.get_by_label("Lines, at most").fill("2")
+    researcher.get_by_text("More settings").click()
+    researcher.get_by_label("Variations per topic").fill("1")
     press(researcher, "Queue the job")
     wait_for_job(researcher, "Running")
     press(researcher, "Cancel")
@@ -203,3 +208,49 @@ def test_patient_text_is_reviewed_before_the_study_opens(people):
     expect(researcher.locator(".passage")).to_have_text(
         "Mr [NAME] was seen with Mrs Lindqvist and is on the [PLACE] list."
     )
+
+
+def test_from_references_through_choices_to_a_comparison(people):
+    admin, researcher = people
+    with chat_server() as server:
+        follow(admin, "Dialogues")
+        follow(admin, "Servers")
+        for label, value in {"Name": "ward", "Address": server.url, "Model": "m", "Context length": "8192"}.items():
+            admin.get_by_label(label, exact=True).fill(value)
+        admin.get_by_label("inside the institution").check()
+        press(admin, "Add")
+
+        follow(researcher, "Dialogues")
+        follow(researcher, "References")
+        text = CONSULTATION + "Side note: Out of earshot.\n"
+        researcher.get_by_label("Transcripts").set_input_files(
+            {"name": "visit.txt", "mimeType": "text/plain", "buffer": text.encode("utf-16")}
+        )
+        press(researcher, "Preview")
+        researcher.get_by_label("Side note").select_option("other")
+        expect(researcher.get_by_role("cell", name="11 lines")).to_contain_text("Side note: other")
+        press(researcher, "Mask and review")
+        expect(researcher.locator("#strings")).to_contain_text("Harold Pemberton", timeout=60_000)
+        press(researcher, "Approve")
+
+        follow(researcher, "Compare")
+        press(researcher, "server:ward")
+        researcher.get_by_label("Title of the study").fill("Recipes")
+        researcher.get_by_label("Scenario", exact=True).select_option("en")
+        researcher.get_by_label("References", exact=True).select_option(index=1)
+        researcher.get_by_label("Number of cases").fill("1")
+        researcher.get_by_label("Lines, at most").fill("3")
+        researcher.get_by_label("I choose among the variations").check()
+        press(researcher, "Write them")
+        follow(researcher, "Choose among the variations")
+        for _ in ("natural", "paper"):
+            press(researcher, "Choose variation 2")
+        follow(researcher, "Go to the study")
+
+    wait_for(lambda: Item.objects.published().count() == 2)
+    follow(researcher, "Metrics")
+    expect(researcher.locator("#asl tbody th")).to_have_text(["m (natural)", "m (paper)"])
+    follow(researcher, "Items")
+    follow(researcher, "cleared beside it")
+    press(researcher, "clear for export")
+    expect(researcher.get_by_role("status").first).to_contain_text("Cleared")

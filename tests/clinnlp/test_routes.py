@@ -12,7 +12,12 @@ from rest_framework.views import APIView
 from clinnlp.accounts.actions import create_api_token, issue_link
 from clinnlp.jobs.actions import new_folder
 from clinnlp.jobs.models import Job
+from generation.models import Endpoint
+from generation.scenarios.scenario import builtin_text
+from generation.scenarios.stored import save_scenario
 from tests.cast import Rater, account, client_of, dialogue_study, run_queued, upload
+from tests.generation.conftest import add_references, preview
+from tests.generation.fakes import CONSULTATION
 
 ROLES = ["stranger", "rater", "other rater", "researcher", "other researcher", "admin"]
 OK, IN = "served", "sign in first"
@@ -61,6 +66,8 @@ ROUTES = {
     "import": (ITS_RESEARCHER, "get post", "study"),
     "import-preview": ([IN, 403, 404, OK, 404, 404], "get post", "study content bundle"),
     "review": (ITS_RESEARCHER, "get post", "study"),
+    "study-metrics": (ITS_RESEARCHER, "get post", "study"),
+    "source-clear": (ITS_RESEARCHER, "get post", "study source"),
     "download": (ITS_ADMIN, "get", "study export"),  # before erasure, which deletes the file
     "source-remove": (ITS_RESEARCHER, "post", "study source"),
     "source-erase": (ITS_RESEARCHER, "post", "study source"),
@@ -75,6 +82,20 @@ ROUTES = {
     "export": (ITS_ADMIN, "get post", "study"),
     "jobs": (RESEARCHERS, "get", ""),
     "generation": (RESEARCHERS, "get post", ""),
+    "comparison": (RESEARCHERS, "get post", ""),
+    "references": (RESEARCHERS, "get post", ""),
+    "references-map": (OWNER, "get post", "transcripts"),
+    "collection": (OWNER_OR_ADMIN, "get post", "collection"),
+    "reference": (OWNER_OR_ADMIN, "get post", "collection reference"),
+    "reference-erase": (OWNER_OR_ADMIN, "post", "collection reference"),
+    "collection-erase": (OWNER_OR_ADMIN, "post", "collection"),
+    "scenarios": (RESEARCHERS, "get", ""),
+    "scenario": (RESEARCHERS, "get post", "scenario"),
+    "scenario-delete": (ITS_KEEPER, "post", "scenario"),
+    "endpoints": (ADMINS, "get post", ""),
+    "endpoint": (ADMINS, "post", "endpoint"),
+    "job-choose": (OWNER_OR_ADMIN, "get post", "job"),
+    "job-metrics": (OWNER_OR_ADMIN, "get", "job"),
     "expansion": (RESEARCHERS, "get post", ""),
     "wsrs": (RESEARCHERS, "get post", ""),
     "training": (RESEARCHERS, "get post", ""),
@@ -128,6 +149,9 @@ def side(name, admin):
     rater.submit(form)
     create_api_token(actor=researcher, name="token")
     upload(client_of(researcher), study, "items", {"a.csv": "id,text\n1,a\n"})
+    collection = add_references(researcher)
+    study.sources.update(basis=f"reference {collection.transcripts.get().pk}")
+    preview(client_of(researcher), {"visit.txt": CONSULTATION})
     client_of(admin).post(f"/studies/{study.slug}/export/", {"ratings": "real"})
     export = run_queued()
     client_of(researcher).post("/jobs/expansion/", {"text": "Pt", "engine": "dictionary"})
@@ -140,7 +164,12 @@ def side(name, admin):
         "member": rater.member.pk,
         "criterion": study.current_criteria[0].pk,
         "content": "items",
-        "bundle": researcher.uploads.get().bundle,
+        "bundle": researcher.uploads.earliest("pk").bundle,
+        "transcripts": researcher.uploads.latest("pk").bundle,
+        "collection": collection.pk,
+        "reference": collection.transcripts.get().pk,
+        "scenario": save_scenario(actor=researcher, text=builtin_text("en")).pk,
+        "endpoint": Endpoint.objects.create(name=name, url="http://127.0.0.1/v1", model="m", context=999).pk,
         "export": export.pk,
         "job": run_queued().pk,
         "dictionary": researcher.dictionaries.get().pk,
@@ -192,7 +221,8 @@ def test_an_object_of_another_study_is_not_found_under_ones_own(world):
     nested = {name: route for name, route in ROUTES.items() if len(route[2].split()) > 1}
     assert len(nested) >= 10
     for name, (expected, methods, parts) in nested.items():
-        url = reverse(name, args=[world.ours["study"], *(world.theirs[part] for part in parts.split()[1:])])
+        outer, *inner = parts.split()
+        url = reverse(name, args=[world.ours[outer], *(world.theirs[part] for part in inner)])
         for method in methods.split():
             assert outcome(world.users[expected.index(OK)], method, url) == 404, name
 

@@ -95,7 +95,8 @@ from django.test import Client
 from clinnlp.demo.studies import create_demo
 client = Client(headers={"Host": "localhost"})
 client.force_login(create_demo()[0])
-for path in ("/jobs/generation/", "/jobs/expansion/", "/studies/demo-dialogues/results/"):
+study = "/studies/demo-dialogues/"
+for path in ("/jobs/generation/", "/jobs/expansion/", study + "results/", study + "metrics/"):
     assert client.get(path).status_code == 200
 print("torch" in sys.modules, "transformers" in sys.modules)
 """
