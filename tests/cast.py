@@ -6,10 +6,11 @@ import re
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.test import Client
+from django.test import Client, override_settings
 from django.utils import timezone
 
 from annotation.files.items import NewItem, checked_spans
@@ -181,7 +182,9 @@ class Rater:
 def run_queued():
     """Do what the workers would, and return the newest job."""
     for job in Job.objects.filter(state="queued").order_by("pk"):
-        run_job(job.pk)
+        # A heartbeat would wait half a minute for the lock that the test's own transaction holds.
+        with patch("clinnlp.jobs.runner.HEARTBEAT_SECONDS", 600), override_settings(JOB_STALE_SECONDS=2400):
+            run_job(job.pk)
     return Job.objects.latest("pk")
 
 

@@ -150,7 +150,7 @@ def side(name, admin):
     create_api_token(actor=researcher, name="token")
     upload(client_of(researcher), study, "items", {"a.csv": "id,text\n1,a\n"})
     collection = add_references(researcher)
-    study.sources.update(basis=f"reference {collection.transcripts.get().pk}")
+    study.sources.update(patient_text=True, basis=f"reference {collection.transcripts.get().pk}")
     preview(client_of(researcher), {"visit.txt": CONSULTATION})
     client_of(admin).post(f"/studies/{study.slug}/export/", {"ratings": "real"})
     export = run_queued()

@@ -17,6 +17,8 @@ from tests.live import clinnlp, wait_for
 
 pytestmark = pytest.mark.standalone
 ASKED = Request(("Hi", "Hello", "Go on"), seed=3, max_tokens=5, temperature=0.5)
+# `transformers serve`. In 5.3 its command line doesn't start, and its chat route lacks an import.
+SERVE = "import fastapi; from transformers.cli import serve; serve.Request = fastapi.Request; serve.Serve"
 
 
 @pytest.fixture(autouse=True)
@@ -91,9 +93,8 @@ def test_a_real_server():
     need_model()
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    # `transformers serve`, whose command line doesn't start with the pinned huggingface-hub.
     options = {"host": "127.0.0.1", "port": port, "force_model": TEST_MODEL, "dtype": "float32", "log_level": "error"}
-    process = subprocess.Popen([sys.executable, "-c", f"from transformers.cli.serve import Serve; Serve(**{options})"])
+    process = subprocess.Popen([sys.executable, "-c", f"{SERVE}(**{options})"])
 
     def ready():
         assert process.poll() is None
