@@ -5,6 +5,8 @@ from django.db import transaction
 from clinnlp.accounts.models import User
 from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
+from clinnlp.jobs.actions import stop
+from clinnlp.jobs.models import Job
 from clinnlp.reading.text import quote
 from generation.backends.requests import Request
 from generation.backends.server import Address, Server
@@ -22,6 +24,9 @@ def add_endpoint(*, actor: User, endpoint: Endpoint) -> None:
 
 @transaction.atomic
 def remove_endpoint(*, actor: User, endpoint: Endpoint) -> None:
+    """Also stops the jobs that use it, since this is how a server that was wrongly marked as inside is put right."""
+    for job in Job.objects.filter(state__in=Job.ACTIVE, units__input__model=endpoint.choice).distinct():
+        stop(job, Job.State.FAILED, f"An admin has removed {endpoint.choice}.", state__in=Job.ACTIVE)
     record(actor, "endpoint.remove", endpoint.name)
     endpoint.delete()
 

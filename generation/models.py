@@ -58,8 +58,13 @@ class Transcript(models.Model):
         ordering = ["pk"]
 
 
+class ScenarioQuerySet(models.QuerySet["ScenarioVersion"]):
+    def kept(self) -> "ScenarioQuerySet":
+        return self.exclude(text="")
+
+
 class ScenarioVersion(models.Model):
-    """A row never changes. Saving under the same name makes the next version."""
+    """Saving under the same name makes the next version. Deleting empties the text, so no number is used twice."""
 
     name = models.CharField(max_length=100)
     version = models.PositiveIntegerField()
@@ -67,6 +72,8 @@ class ScenarioVersion(models.Model):
     text = models.TextField()
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = ScenarioQuerySet.as_manager()
 
     class Meta:
         ordering = ["name", "-version"]

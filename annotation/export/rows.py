@@ -9,6 +9,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotation.models import Answer, Assignment, Criterion, Measurement, Member, Source, Span, Study
 from annotation.results.scores import metrics_by_item
+from annotation.reviewing.items import identifies
 
 Rows = Iterator[tuple[Any, ...]]
 LANGUAGES = ("en", "nl")
@@ -43,11 +44,12 @@ class Dataset:
         self.withheld: dict[int, str] = {}
         self.ids: dict[int, str] = {}
         reasons = {source.pk: why_withheld(source, cleared=cleared) for source in study.sources.all()}
-        listed = list(self.item_rows.values_list("pk", "key", "source"))
-        taken = {key for _, key, _ in listed}
-        for number, (pk, key, source) in enumerate(listed, 1):
+        listed = list(self.item_rows.values_list("pk", "key", "source", "source__patient_text"))
+        taken = {key for _, key, _, _ in listed}
+        for number, (pk, key, source, patient_text) in enumerate(listed, 1):
             if reasons[source]:
                 self.withheld[pk] = reasons[source]
+            if reasons[source] or (patient_text and identifies(key)):
                 key = f"withheld-{number}"  # the id may be a patient number
                 while key in taken:
                     key += "x"
@@ -65,12 +67,15 @@ class Dataset:
 
     def items(self) -> Rows:
         cases: dict[str, int] = {}
+        patients = set(self.item_rows.filter(source__patient_text=True).values_list("pk", flat=True))
         fields = ("pk", "system", "case", "language", "words", "context", "text", "provenance")
         for pk, system, case, language, words, context, text, made in self.item_rows.values_list(*fields).iterator(
             CHUNK
         ):
+            if case and (pk in self.withheld or (pk in patients and identifies(case))):
+                case = f"withheld-{cases.setdefault(case, len(cases) + 1)}"
             if pk in self.withheld:
-                case, context, text, made = case and f"withheld-{cases.setdefault(case, len(cases) + 1)}", "", "", {}
+                context, text, made = "", "", {}
             provenance = json.dumps(made, ensure_ascii=False, sort_keys=True) if made else ""
             yield self.ids[pk], system, case, language, words, context, text, self.withheld.get(pk, ""), provenance
 

@@ -1,10 +1,13 @@
 """Undoing an import, erasing text that may come from real patients, and deleting a study."""
 
 from django.db import transaction
+from django.db.models import CharField, Value
+from django.db.models.functions import Cast, Concat
 
 from annotation.export.jobs import exports_of
 from annotation.importing.staging import UNDER_WAY, discard, id_batches
 from annotation.models import Answer, Assignment, Item, Original, Revision, Source, Span, Study
+from annotation.reviewing.items import identifies
 from annotation.reviewing.strings import delete_strings, flush_deleted_text, trim_decisions
 from clinnlp.accounts.models import User
 from clinnlp.audit.models import record
@@ -28,8 +31,11 @@ def remove_source(*, actor: User, source: Source) -> None:
         flush_deleted_text()
 
 
-def erase_source(*, actor: User, source: Source) -> None:
-    """Erase the items' text and whatever may quote it. Scores, offsets and metrics stay."""
+def erase_source(*, actor: User, source: Source, keep_producer: bool = False) -> None:
+    """Erase the items' text and whatever may quote it. Scores, offsets and metrics stay.
+
+    `keep_producer` is for a caller that has itself erased these items in the job that made them.
+    """
     if source.content != Source.Content.ITEMS:
         raise Refusal("Only items have text to erase.")
     with transaction.atomic():
@@ -48,9 +54,17 @@ def erase_source(*, actor: User, source: Source) -> None:
             Original.objects.filter(item__in=batch).delete()
             Span.objects.filter(item__in=batch).update(expansion="")
             Item.objects.filter(pk__in=batch).update(text="", turns=[], context="", provenance={})
+            if source.patient_text:  # a file is often named after its patient
+                Item.objects.filter(pk__in=batch).update(key=Concat(Value("erased-"), Cast("pk", CharField())))
+    if source.patient_text:
+        Source.objects.filter(pk=source.pk).update(name="Erased items")
+        for number, case in enumerate(filter(identifies, set(source.items.values_list("case", flat=True))), 1):
+            source.items.filter(case=case).update(case=f"erased-{source.pk}-{number}")
 
     # Several sources may come from one job, which the first erasure among them deletes.
-    _delete_copies(actor, study, *Job.objects.filter(pk__in=study.sources.filter(pk=source.pk).values("made_by")))
+    row = study.sources.filter(pk=source.pk)
+    producers = Job.objects.none() if keep_producer else Job.objects.filter(pk__in=row.values("made_by"))
+    _delete_copies(actor, study, *producers, *Job.objects.filter(kind="import", pk__in=row.values("job")))
 
 
 def delete_study(*, actor: User, study: Study) -> None:

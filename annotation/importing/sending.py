@@ -21,7 +21,7 @@ def run_send(run: Run) -> None:
     if not groups:
         raise Refusal("There is nothing to add: every result of that job is already in this study, or was skipped.")
     run.report(total=sum(map(len, groups.values())))
-    done = 0
+    done, any_basis = 0, producer.results.filter(output__has_key="basis").exists()
     for number, (basis, items) in enumerate(groups.items(), 1):
         staging = staging_for(
             run,
@@ -30,7 +30,8 @@ def run_send(run: Run) -> None:
             name=producer.title,
             made_by=producer,
             basis=basis,
-            patient_text=bool(basis) or not producer.parameters.get("synthetic"),
+            # Masks in one system's dialogues alone would tell raters which those are.
+            patient_text=any_basis or not producer.parameters.get("synthetic"),
         )
         stage_items(staging, items)
         done += len(items)

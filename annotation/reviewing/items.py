@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.files.items import NewItem, NewSpan
 from annotation.models import Item
+from clinnlp.masking.finding import find_masks
 from clinnlp.masking.masks import Mask, masked, occurrences, placeholder
 from clinnlp.masking.review import Decisions, Document, Reviewed, reviewed
 
@@ -18,6 +19,11 @@ def document_of(item: NewItem) -> Document:
     speakers = [turn["speaker"] for turn in item.turns] or [""]
     lines = [str(item.provenance.get("title") or ""), item.context, *body]
     return Document.find(lines, item.language, [""] * BODY + speakers)
+
+
+def identifies(name: str) -> bool:
+    """Whether an id or a case name seems to hold an identifier, as a file's name often does."""
+    return any(find_masks([name.replace("_", " ")], "en"))
 
 
 def without_rejected_turns(provenance: dict[str, Any]) -> dict[str, Any]:

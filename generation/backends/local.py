@@ -42,6 +42,8 @@ class LocalModel:
         transformers.logging.set_verbosity_error()
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            self._control = re.compile("|".join(map(re.escape, self.tokenizer.all_special_tokens)) or "(?!)")
+            self._tokens((PROBE, PROBE, PROBE), "")  # a chat template is a program, and may refuse
             model = AutoModelForCausalLM.from_pretrained(
                 name, dtype=dtype, use_safetensors=True, trust_remote_code=False
             )
@@ -67,7 +69,6 @@ class LocalModel:
         self.context = next((limit for limit in limits if limit and limit < 10**9), DEFAULT_CONTEXT)
         self._vocabulary = Vocabulary(self.tokenizer, self.model)
         self._cache = best_cache(self.model, self.tokenizer.encode(PROBE))
-        self._control = re.compile("|".join(map(re.escape, self.tokenizer.all_special_tokens)) or "(?!)")
         self._encode = lru_cache(maxsize=64)(self._tokens)
         self.reset()
 

@@ -12,6 +12,7 @@ from generation.words import is_complete, sentences_of, words_of
 
 # Markup, stage directions and other speakers' labels are not speech.
 UNSPOKEN = re.compile(r"[\n\r\t*#_:<>|\[\]{}()\"“”`=~\\]|\.\.|…")
+STOPS = (".", "?", "!")
 # A stop is only ever encouraged where the model itself gives it this chance, so no sentence is chopped.
 PLAUSIBLE_STOP = 0.02
 MAX_PUSH = 5.0
@@ -31,14 +32,23 @@ class Vocabulary:
         declared = model.generation_config.eos_token_id
         self.ends = {tokenizer.eos_token_id, *(declared if isinstance(declared, list) else [declared])} - {None}
         special = self.ends | set(tokenizer.all_special_ids) | set(range(known, size))
-        self.stops = {token for token, text in enumerate(self.texts) if text in (".", "?", "!")}
+        self.stops = {token for token, text in enumerate(self.texts) if text in STOPS}
+        # Llama 3 and Qwen have single tokens for a stop with a line break. Their chance goes to the bare stop.
+        marks = {mark: tokenizer.encode(f"a{mark}", add_special_tokens=False)[-1] for mark in STOPS}
+        self.line_ends = {
+            stop: [token for token, text in enumerate(self.texts) if text != mark and text.rstrip() == mark]
+            for mark, stop in marks.items()
+        }
         unspoken = [token in special or bool(UNSPOKEN.search(text)) for token, text in enumerate(self.texts)]
         self.unspoken = torch.tensor(unspoken, device=model.device)
 
     def candidates(self, scores: torch.Tensor, spoken: list[bool]) -> list[list[tuple[int, float]]]:
         """Per row of scores, the likeliest tokens with their log-probabilities. `spoken` rows get only speech."""
         chances = scores.float().log_softmax(-1)
-        chances.masked_fill_(torch.tensor(spoken, device=scores.device)[:, None] & self.unspoken, -math.inf)
+        rows = torch.tensor(spoken, device=scores.device)
+        for stop, ends in self.line_ends.items():
+            chances[:, stop] = torch.where(rows, chances[:, [stop, *ends]].logsumexp(-1), chances[:, stop])
+        chances.masked_fill_(rows[:, None] & self.unspoken, -math.inf)
         values, tokens = chances.topk(min(TOP_K, chances.shape[1]))
         return [list(zip(*row, strict=True)) for row in zip(tokens.tolist(), values.tolist(), strict=True)]
 

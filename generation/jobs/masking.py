@@ -9,7 +9,8 @@ from generation.references.material import document_of
 
 
 def run_masking(run: Run) -> None:
-    collection = Collection.objects.filter(pk=run.job.parameters["collection"], state=Collection.State.MASKING).first()
+    unmasked = Collection.objects.filter(pk=run.job.parameters["collection"], state=Collection.State.MASKING)
+    collection = unmasked.first()
     if not collection:
         raise Refusal("These references have been erased, or are masked already.")
     transcripts = list(collection.transcripts.all())
@@ -18,8 +19,8 @@ def run_masking(run: Run) -> None:
         if turns := transcript.original.pop("turns", None):
             transcript.original["document"] = document_of(turns, collection.language).as_json()
         with run.writing(done=done):
-            Transcript.objects.filter(pk=transcript.pk).update(original=transcript.original)
+            Transcript.objects.filter(pk=transcript.pk, collection__in=unmasked).update(original=transcript.original)
     with run.writing():
-        Collection.objects.filter(pk=collection.pk).update(state=Collection.State.REVIEW)
+        unmasked.update(state=Collection.State.REVIEW)
         url = reverse("collection", args=[collection.pk])
         run.finish({"message": "The masks await your review.", "url": url, "button": "Review the masks"})

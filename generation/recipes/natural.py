@@ -1,5 +1,6 @@
 """The `natural` recipe: a case card and a turn plan come first, and the model writes into the plan line by line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -21,6 +22,7 @@ TRIES = 3
 MAX_TRIES = 8
 SHORT_ANSWER = Length(2, 1)
 LENGTH_TOLERANCE = 0.4
+MARKUP = re.compile(r"[*#<>\[\]{}()]")
 # Old lines leave a prompt that is too long this many at a time, so that its cache stays of use.
 FORGOTTEN_AT_ONCE = 8
 
@@ -38,15 +40,16 @@ class Natural(Recipe):
         while len(lines) < len(self.plan) and self.plan[len(lines)].part == part and not variation.failure:
             lines.append((yield from self._line(lines, variation, lane, seed)))
         variation.turns = lines[len(before) :]
+        variation.faults["borrowed_plans"] += not part and planner_for(self.material).borrowed
         return variation
 
     def _line(self, lines: list[Line], variation: Variation, lane: int, seed: int) -> Task[Line]:
         step = self._adapted(lines)
         line = Line(speaker=self.scenario.speakers[step.role], text=step.lead, topic=self.topics[step.part].key)
-        usable: list[tuple[float, Line, bool]] = []
+        usable: list[tuple[float, Line, dict[str, bool]]] = []
         for attempt in range(MAX_TRIES):
             if not step.words and not self._unusable(lines, line, ""):
-                usable.append((0, line, False))
+                usable.append((0, line, {}))
                 break
             step = step if step.words else _answer(step)  # even "Yes." can complete a run from a reference
             prompt = first_fitting(
@@ -54,12 +57,14 @@ class Natural(Recipe):
             )
             variation.prompts = prompt.recorded
             variation.faults["trimmed_prompts"] |= prompt.trimmed
-            said = self._said((yield prompt.request), step)
+            completion = yield prompt.request
+            said = self._said(completion, step)
             line = {**line, "text": _after(step.lead, said, continued=self.backend.continues)}
             reason = self._unusable(lines, line, said) if said else "no whole sentence by the speaker"
             if not reason:
                 faults, miss = faults_in(self, lines, [line]), _miss(step, said)
-                usable.append((cost_of(faults) + miss / 10, line, miss > 0))
+                surplus = len(words_of(completion.text)) > len(words_of(f"{line['speaker']} {said}"))
+                usable.append((cost_of(faults) + miss / 10, line, {"off_plan": miss > 0, "surplus": surplus}))
                 reason = next((FAULTS[name][0] for name in faults), FAULTS["off_plan"][0] * (miss > 0))
             if not reason or (usable and attempt + 1 >= TRIES) or attempt + 1 == MAX_TRIES:
                 break
@@ -67,8 +72,8 @@ class Natural(Recipe):
         if not usable:
             variation.failure = reason
             return line
-        _, line, off_plan = min(usable, key=lambda option: option[0])
-        variation.faults["off_plan"] += off_plan
+        _, line, left_in = min(usable, key=lambda option: option[0])
+        variation.faults.update({name: int(holds) for name, holds in left_in.items()})
         variation.given_words += len(words_of(step.lead))
         return line
 
@@ -85,9 +90,10 @@ class Natural(Recipe):
         if not turns or turns[0]["speaker"] != speaker:
             return ""
         # A server can't be stopped at the right moment, so its line ends with the sentence nearest the plan.
-        sentences = [s for s in sentences_of(turns[0]["text"].partition("\n")[0].strip('"“”')) if is_complete(s)]
+        sentences = [s for s in sentences_of(turns[0]["text"].strip('"“”')) if is_complete(s)]
         misses = [abs(words - step.words) for words in accumulate(len(words_of(s)) for s in sentences)]
-        return " ".join(sentences[: misses.index(min(misses)) + 1]) if sentences else ""
+        said = " ".join(sentences[: misses.index(min(misses)) + 1]) if sentences else ""
+        return "" if MARKUP.search(said) else said
 
     def _unusable(self, lines: list[Line], line: Line, said: str) -> str:
         """The plan has the one greeting and the one farewell; the doctor may start the latter."""

@@ -7,11 +7,10 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from clinnlp.errors import Refusal
 from generation.bands import bands_of, distance
 from generation.metrics import SHORT_TURN_WORDS, Metrics, Size, structure
 from generation.recipes.base import shares
-from generation.references.material import Material
+from generation.references.material import Material, Reference
 from generation.scenarios.scenario import ROLES, Scenario, Topic
 from generation.words import sentences_of, words_of
 
@@ -57,19 +56,12 @@ class Planner:
     def __init__(self, material: Material) -> None:
         self.scenario = scenario = material.scenario
         self.middle = bands_of(material.measured, MIDDLE_PERCENTILE)
-        small = {
-            word for phrase in (*scenario.backchannels, *scenario.counted["fillers"].terms) for word in words_of(phrase)
-        }
-        # A doctor's turn with the patient's reply.
-        self.exchanges: list[list[Habit]] = []
-        for reference in material.references:
-            lines = [line for line in reference.lines if line["speaker"] in ROLES and words_of(line["text"])]
-            habits = [_habit(line["speaker"], line["text"], scenario, small) for line in lines]
-            turns = [list(turn) for _, turn in groupby(habits, key=lambda habit: habit.role)]
-            self.exchanges += [a + b for a, b in pairwise(turns) if a[0].role == "doctor" and _usable(a) and _usable(b)]
-        self.starters = [exchange for exchange in self.exchanges if exchange[0].words > SHORT_TURN_WORDS]
-        if not self.starters:
-            raise Refusal("The references have no sentence by a doctor that a patient replies to. Check their roles.")
+        self.exchanges = _exchanges(material.references, scenario)
+        # References of a few words, or of monologues alone, have no turn-taking to draw from.
+        self.borrowed = not any(map(_can_start, self.exchanges))
+        if self.borrowed:
+            self.exchanges = _exchanges(material.samples, scenario)
+        self.starters = list(filter(_can_start, self.exchanges))
 
     def plan(self, lines: int, seed: int) -> tuple[list[Topic], list[Step]]:
         """The first of many draws that lies in the middle of the references, or else the nearest."""
@@ -124,6 +116,22 @@ def planned_metrics(steps: Sequence[Step]) -> Metrics:
 @lru_cache(maxsize=1024)
 def _size_of(lead: str) -> tuple[int, int]:
     return len(words_of(lead)), len(sentences_of(lead)) - lead.endswith(",")
+
+
+def _exchanges(references: Sequence[Reference], scenario: Scenario) -> list[list[Habit]]:
+    """Each turn of a doctor with the patient's reply."""
+    small = set(words_of(" ".join([*scenario.backchannels, *scenario.counted["fillers"].terms])))
+    found = []
+    for reference in references:
+        lines = [line for line in reference.lines if line["speaker"] in ROLES and words_of(line["text"])]
+        habits = [_habit(line["speaker"], line["text"], scenario, small) for line in lines]
+        turns = [list(turn) for _, turn in groupby(habits, key=lambda habit: habit.role)]
+        found += [a + b for a, b in pairwise(turns) if a[0].role == "doctor" and _usable(a) and _usable(b)]
+    return found
+
+
+def _can_start(exchange: list[Habit]) -> bool:
+    return exchange[0].words > SHORT_TURN_WORDS
 
 
 def _habit(role: str, text: str, scenario: Scenario, small: set[str]) -> Habit:

@@ -8,6 +8,10 @@ from generation.backends.requests import Backend, Request
 from generation.scenarios.sections import FIELD
 
 
+class TooLong(Refusal):
+    """It fails one dialogue, since the next may have a shorter case."""
+
+
 class Text(NamedTuple):
     sent: str
     # With a pointer in place of anything that may be a patient's words.
@@ -43,7 +47,7 @@ def first_fitting(backend: Backend, prompts: Iterable[Prompt], limit: float = fl
         needed = backend.size(prompt.request) + prompt.request.max_tokens
         if needed <= min(backend.context, limit):
             return prompt._replace(trimmed=number > 0)
-    raise Refusal(
-        f"{backend.name} has room for {int(min(backend.context, limit)):,} tokens, and the shortest prompt with its "
-        f"reply needs {needed:,}. Ask for fewer turns, shorten the case or the prompts, or choose another model."
+    raise TooLong(
+        f"a prompt that is too long: with its reply it needs {needed:,} tokens, and {backend.name} has room for "
+        f"{int(min(backend.context, limit)):,}. Ask for fewer lines, shorten the case, or choose another model"
     )

@@ -13,6 +13,7 @@ from generation.recipes.drafts import Draft
 from generation.recipes.judging import faults_in, penalty
 from generation.recipes.natural import Natural
 from generation.recipes.paper import Paper
+from generation.recipes.prompts import TooLong
 from generation.recipes.single import Single
 from generation.recipes.tasks import Task, Tasks
 from generation.references.material import Material
@@ -101,7 +102,10 @@ def _vary(recipe: Recipe, before: list[Line], part: int, lane: int) -> Task[list
     tried = []
     for attempt in range(ATTEMPTS):
         seed = derived(recipe.brief.seed, part, lane, attempt)
-        variation = yield from recipe.write(before, part, lane, seed)
+        try:
+            variation = yield from recipe.write(before, part, lane, seed)
+        except TooLong as refusal:
+            return [(seed, Variation(failure=str(refusal)))]
         earlier, new = ([line["text"] for line in lines] for lines in (before, variation.turns))
         variation.failure = variation.failure or recipe.material.leaks.failure(earlier, new) or ""
         tried.append((seed, variation))

@@ -35,7 +35,7 @@ def erase(*, actor: User, collection: Collection, transcripts: Sequence[Transcri
             _erase_in(job, ids)
     for source in list(Source.objects.exclude(basis="").select_related("study")):
         if not ids.isdisjoint(basis_of(source.basis)):
-            erase_source(actor=actor, source=source)
+            erase_source(actor=actor, source=source, keep_producer=True)
     with transaction.atomic():
         Transcript.objects.filter(pk__in=ids).delete()
         if not collection.transcripts.exists():

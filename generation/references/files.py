@@ -7,8 +7,9 @@ from clinnlp.errors import Refusal
 from clinnlp.masking.review import Decisions
 from clinnlp.reading.conversations import Conversation, read_conversations
 from clinnlp.reading.roles import guess_roles
-from clinnlp.reading.text import File
+from clinnlp.reading.text import File, quote
 from generation.references.material import Reference, default_use, document_of, masked_lines
+from generation.scenarios.scenario import ROLES
 
 MAX_REFERENCES = 1000
 MAX_WORDS = 2_000_000
@@ -35,6 +36,8 @@ def read_references(paths: Sequence[Path], style_paths: Sequence[Path], language
             document_of(conversation.turns, conversation.language or language),
             guess_roles(conversation.turns),
         )
+        if set(roles.values()).isdisjoint(ROLES):
+            raise Refusal(f"{conversation.file}: nobody in {quote(conversation.id)} is a doctor or a patient.")
         lines, identifiers = masked_lines(document, Decisions(), [roles[label] for label in document.speakers])
         references.append(Reference(number, lines, use != "content", use != "style", identifiers))
         languages.append(document.language)

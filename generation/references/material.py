@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
-from clinnlp.language import everyday_words
+from clinnlp.masking.lexicon import lexicon
 from clinnlp.masking.review import Decisions, Document, reviewed
 from clinnlp.reading.transcripts import Turn, parse_turns
 from generation.bands import Band, bands_of
@@ -17,9 +17,9 @@ from generation.scenarios.scenario import DATA, ROLES, Scenario, builtin
 # The paper takes its few-shot pairs from two transcripts.
 STYLE_FILES = 2
 EXAMPLES = 10
-EXAMPLE_WORDS = range(4, 13)
-# A word is everyday if this many of the samples, which are about different patients, have it.
-EVERYDAY_SAMPLES = 3
+EXAMPLE_WORDS = range(5, 13)
+# A word is everyday if this share of the samples, which are about different patients, have it.
+EVERYDAY_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -83,20 +83,30 @@ class Material:
         return bands_of(self.measured)
 
     @cached_property
-    def everyday(self) -> frozenset[str]:
-        uses = Counter(word for sample in self.samples for word in set(pieces(_text(sample.lines))))
-        return everyday_words(self.scenario.language).union(w for w, n in uses.items() if n >= EVERYDAY_SAMPLES)
+    def sample_words(self) -> Counter[str]:
+        """How many of the samples have each word."""
+        return Counter(word for sample in self.samples for word in set(pieces(_text(sample.lines))))
+
+    @cached_property
+    def everyday(self) -> set[str]:
+        return {word for word, count in self.sample_words.items() if count >= EVERYDAY_SHARE * len(self.samples)}
 
     @cached_property
     def leaks(self) -> LeakCheck:
         """For all references, also those that no prompt quotes."""
-        said = [_text(sample.lines) for sample in self.samples]
-        said += [" ".join(case.fields().values()) for case in self.scenario.cases]
-        check = LeakCheck([*self.scenario.speakers.values(), *ROLES], self.everyday, pieces(" ".join(said)))
+        scenario, known = self.scenario, lexicon(self.scenario.language)
+        phrases = [*scenario.openers, *scenario.farewells, *scenario.backchannels]
+        phrases += [bridge for topic in scenario.topics for bridge in topic.bridges]
+        everyday = self.everyday.union(pieces(" ".join(phrases)))
+        cards = " ".join(value for case in scenario.cases for value in case.fields().values())
+        words = everyday.union(self.sample_words, pieces(cards), known.ordinary)
+        check = LeakCheck([*scenario.speakers.values(), *ROLES], everyday, words.__contains__)
         for reference in {r.name: r for r in (*self.own, *self.style, *self.content)}.values():
             check.protect([line["text"] for line in reference.lines], reference.identifiers.items())
             if len(quoted := self.labelled(reference.lines)) < len(reference.lines):
                 check.protect([line["text"] for line in quoted], ())
+        for example in () if self.style[0].is_sample else self.style_examples:
+            check.protect_whole(example["text"])
         return check
 
     def labelled(self, lines: Sequence[Turn], *, others: bool = False) -> list[Turn]:

@@ -10,7 +10,8 @@ from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
 from clinnlp.jobs.actions import queue_job
 from clinnlp.jobs.models import Job
-from clinnlp.masking.review import Decisions, Document
+from clinnlp.masking.masks import masked
+from clinnlp.masking.review import Decisions, Document, spelled
 from clinnlp.reading.conversations import Conversation
 from generation.models import Collection, Transcript
 from generation.references.material import Reference, masked_lines
@@ -75,11 +76,7 @@ def review(*, actor: User, collection: Collection, decisions: Decisions, approve
 
 @transaction.atomic
 def change_transcript(*, actor: User, transcript: Transcript, use: str, swap: bool) -> None:
-    """A job keeps the uses that it was queued with. It can't keep the roles, so those wait for it."""
-    if swap and unfinished_jobs(transcript.collection):
-        raise Refusal(
-            "A job that uses these references isn't done. Let it finish, or delete it, before changing roles."
-        )
+    """A job keeps the uses that it was queued with."""
     for line in transcript.lines if swap else ():
         line["speaker"] = SWAPPED.get(line["speaker"], line["speaker"])
     transcript.use = use
@@ -87,12 +84,21 @@ def change_transcript(*, actor: User, transcript: Transcript, use: str, swap: bo
     record(actor, "reference.change", transcript.pk, use=use, swap=swap)
 
 
+def mask_more(*, actor: User, collection: Collection, terms: Mapping[str, str]) -> None:
+    """Mask words that the review overlooked, in all of these references."""
+    decisions, transcripts = Decisions(added=terms), list(collection.transcripts.all())
+    for transcript in transcripts:
+        for line in transcript.lines:
+            masks = decisions.masks(line["text"], ())
+            transcript.identifiers |= {spelled(line["text"], mask): mask.kind for mask in masks}
+            line["text"] = masked(line["text"], masks, collection.language)
+    with transaction.atomic():
+        Transcript.objects.bulk_update(transcripts, ["lines", "identifiers"], 50)
+        record(actor, "references.mask", collection.pk, added=len(terms))
+
+
 def jobs_using(collection: Collection) -> list[Job]:
     return list(Job.objects.filter(parameters__references__collection=collection.pk))
-
-
-def unfinished_jobs(collection: Collection) -> list[Job]:
-    return [job for job in jobs_using(collection) if job.state != Job.State.DONE]
 
 
 def uses_in(collection: Collection) -> list[tuple[int, str]]:

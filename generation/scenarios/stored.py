@@ -20,7 +20,7 @@ _read = lru_cache(maxsize=8)(read_scenario)
 
 
 def scenario_choices() -> list[tuple[str, str]]:
-    own = [(str(version.pk), version.title) for version in ScenarioVersion.objects.defer("text")]
+    own = [(str(version.pk), version.title) for version in ScenarioVersion.objects.kept().defer("text")]
     return [*((code, f"{builtin(code).name} (built in)") for code in LANGUAGES), *own]
 
 
@@ -28,7 +28,7 @@ def scenario_named(key: str) -> Scenario:
     """By a built-in one's language, or a version's id."""
     if key in LANGUAGES:
         return builtin(key)
-    if version := ScenarioVersion.objects.filter(pk=key).first():
+    if version := ScenarioVersion.objects.kept().filter(pk=key).first():
         return _read(version.text)
     raise Refusal("That scenario has been deleted. Queue a new job.")
 
@@ -50,7 +50,7 @@ def save_scenario(*, actor: User, text: str) -> ScenarioVersion:
 @transaction.atomic
 def delete_scenario(*, actor: User, version: ScenarioVersion) -> None:
     record(actor, "scenario.delete", version.pk)
-    version.delete()
+    ScenarioVersion.objects.filter(pk=version.pk).update(text="")
 
 
 def with_lexicons(text: str, file: File) -> str:

@@ -13,7 +13,7 @@ from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
 from clinnlp.forms import refusal_as_message, refusal_on
 from clinnlp.jobs.actions import store_uploads
-from clinnlp.masking.forms import ReviewForm, review_context
+from clinnlp.masking.forms import ReviewForm, missed_terms, review_context
 from clinnlp.masking.review import Decisions
 from generation.forms.references import MappingForm, UploadForm
 from generation.models import Collection, Transcript
@@ -69,7 +69,8 @@ def collection(request: Request, pk: int) -> HttpResponse:
         "transcripts": collection.transcripts.only("name", "use", "words", "collection"),
     }
     if collection.state == Collection.State.MASKING and "mask" in request.POST:
-        stored.queue_masking(actor=request.user, collection=collection)
+        if not (collection.masked_by and collection.masked_by.is_active):
+            stored.queue_masking(actor=request.user, collection=collection)
         return redirect(request.path)
     if collection.state == Collection.State.REVIEW:
         form = ReviewForm(request.POST or None, decisions=Decisions.from_json(collection.decisions))
@@ -92,6 +93,8 @@ def transcript(request: Request, pk: int, number: int) -> HttpResponse:
     if (use := request.POST.get("use")) in Transcript.Use.values:
         with refusal_as_message(request):
             stored.change_transcript(actor=request.user, transcript=transcript, use=use, swap="swap" in request.POST)
+            if missed := missed_terms(request.POST.get("missed", "").replace("\0", "").splitlines()):
+                stored.mask_more(actor=request.user, collection=collection, terms=missed)
             messages.success(request, "The change is saved.")
         return redirect(request.path)
     record(request.user, "references.view", collection.pk, reference=transcript.pk)

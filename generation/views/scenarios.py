@@ -27,17 +27,21 @@ class ScenarioForm(forms.Form):
         help_text="Optional: a table with the columns term and list (doctor, patient, or a topic's key). "
         "The lists that it names are replaced.",
     )
+    invented = forms.BooleanField(
+        label="The case cards are invented, and describe no real patient",
+        help_text="They are published with the dialogues, and may go to servers outside the institution.",
+    )
 
 
 @researchers
 def scenarios(request: Request) -> HttpResponse:
-    own = ScenarioVersion.objects.defer("text").select_related("author")
+    own = ScenarioVersion.objects.kept().defer("text").select_related("author")
     return render(request, "scenarios/list.html", {"builtin": [builtin(code) for code in LANGUAGES], "own": own})
 
 
 @researchers
 def scenario(request: Request, key: str) -> HttpResponse:
-    version = None if key in LANGUAGES else get_object_or_404(ScenarioVersion, pk=key)
+    version = None if key in LANGUAGES else get_object_or_404(ScenarioVersion.objects.kept(), pk=key)
     text = version.text if version else builtin_text(key)
     if "download" in request.GET:
         disposition = {"Content-Disposition": f'attachment; filename="scenario-{key}.toml"'}
@@ -58,7 +62,7 @@ def scenario(request: Request, key: str) -> HttpResponse:
 @researchers
 @require_POST
 def delete(request: Request, pk: int) -> HttpResponse:
-    version = get_object_or_404(ScenarioVersion, pk=pk)
+    version = get_object_or_404(ScenarioVersion.objects.kept(), pk=pk)
     if version.author != request.user and not request.user.is_admin:
         raise PermissionDenied
     stored.delete_scenario(actor=request.user, version=version)

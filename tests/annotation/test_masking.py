@@ -345,11 +345,11 @@ def sent(owner, *bases, study=None, **options):
     return study
 
 
-def test_sending_makes_a_source_per_basis_which_is_patient_text(researcher):
+def test_sending_makes_a_source_per_basis_and_all_are_patient_text(researcher):
     study = sent(researcher, "reference-1", "", "reference-2", "reference-1")
     assert list(study.sources.order_by("pk").values_list("basis", "size", "patient_text", "awaits_review")) == [
         ("reference-1", 2, True, True),
-        ("", 1, False, False),
+        ("", 1, True, True),
         ("reference-2", 1, True, True),
     ]
 
@@ -369,8 +369,7 @@ def test_an_interrupted_send_resumes(researcher):
 
 
 def test_rejected_variations_of_patient_text_stay_behind(researcher):
-    study = sent(researcher, "reference-1", "")
-    based, other = (item.provenance["rejected"] for item in study.items.order_by("pk"))
+    based, other = (sent(researcher, basis).items.get().provenance["rejected"] for basis in ("reference-1", ""))
     assert based == [{"reason": "copied"}]
     assert "unread" in json.dumps(other)
 
@@ -426,3 +425,15 @@ def test_a_worker_can_send_the_job_that_it_has_just_finished(researcher):
         queue_send(actor=researcher, study=study, job=job)
     Job.objects.filter(pk=job.pk).update(state="done")
     assert queue_send(actor=researcher, study=study, job=job).kind == "send"
+
+
+def test_a_patients_name_in_a_file_name_is_neither_exported_nor_left_after_erasure(researcher, tmp_path):
+    study, client = new_study(researcher), client_of(researcher)
+    files = {"Harold_Pemberton 14-03-1961.txt": "Doctor: How is the knee?\nPatient: It is much better.\n"}
+    assert import_files(client, study, "items", files) == ""
+    approve_masks(study)
+    export_study(actor=None, study=study, folder=tmp_path, ratings="real", cleared=True)
+    assert "much better" in (tmp_path / "turns.jsonl").read_text()
+    assert not any("Pemberton" in path.read_text() for path in tmp_path.iterdir())
+    client.post(f"/studies/{study.slug}/sources/{study.sources.get().pk}/erase/")
+    assert "Pemberton" not in str([list(rows.values()) for rows in (study.items, study.sources, Job.objects)])

@@ -53,7 +53,9 @@ def test_published_ratings_give_the_known_alphas_and_scipys_correlations(researc
 
 def test_the_primock57_consultations_import_and_can_be_rated(researcher):
     study = new_study(researcher)
-    assert import_files(client_of(researcher), study, "items", files("transcripts/primock57.jsonl"), synthetic=True) == ""
+    assert (
+        import_files(client_of(researcher), study, "items", files("transcripts/primock57.jsonl"), synthetic=True) == ""
+    )
     for line in public_data("transcripts/primock57.jsonl").read_bytes().splitlines():
         original = json.loads(line)
         turns = [{"speaker": turn["speaker"], "text": turn["text"]} for turn in original["utterances"]]

@@ -155,3 +155,19 @@ def test_a_job_of_release_0_2_opens_and_resumes(researcher, server):
     assert (first, second["case"], len(second["turns"])) == (output, "en-2", 4)
     assert "How are you?" in text_of(client_of(researcher).get(f"/jobs/{job.pk}/"))
     assert client_of(researcher).get(f"/jobs/{job.pk}/metrics/").context["total"] == 2
+
+
+def test_a_comparison_in_which_a_system_failed_is_left_a_draft(researcher, server):
+    server.reply = lambda messages, seed: "No." if "research assistant" in messages[0] else obedient(messages, seed)
+    queue(researcher, "comparison", title="Pilot")
+    run_queued()
+    assert "left for you to open" in Job.objects.get(kind="comparison").summary["notes"][-1]
+    run_queued()
+    assert (Study.objects.get().state, Study.objects.get().items.count()) == ("draft", 2)
+
+
+def test_removing_a_server_stops_the_job_that_is_using_it(researcher, admin, server):
+    job = Job.objects.get(pk=queue(researcher).json()["id"])
+    client_of(admin).post(f"/dialogues/servers/{Endpoint.objects.get().pk}/", {"remove": 1})
+    job.refresh_from_db()
+    assert (job.state, job.error) == ("failed", "An admin has removed server:ward.")

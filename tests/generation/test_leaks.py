@@ -17,8 +17,9 @@ WORDS = [f"w{number}x" for number in range(30)]
 
 @pytest.fixture
 def check():
-    check = LeakCheck(["Arts", "Patiënt"], everyday={"de", "wil"})
+    check = LeakCheck(["Arts", "Patiënt"], {"de", "wil"}, {"de", "wil", "lang", "straat"}.__contains__)
     check.protect(LINES, [("Wil de Bréé", "name"), ("Wil", "name"), ("06-12345678", "contact"), ("3 mei", "date")])
+    check.protect([], [("Lang", "name"), ("Li", "name"), ("Ina", "name"), ("Korte Kerkstraat 12", "place")])
     return check
 
 
@@ -35,7 +36,15 @@ def check():
         (["op 3", "Mei"], IDENTIFIED),
         (["Ik wil de pillen niet."], None),
         (["Dat zei Wil ook."], IDENTIFIED),
-        (["die oetelaar"], IDENTIFIED),
+        (["Oetelaar komt ook."], IDENTIFIED),
+        (["Wil je dat het zo lang duurt, in a week?"], None),
+        (["Dag mevr. lang."], IDENTIFIED),
+        (["Lang is er."], IDENTIFIED),
+        (["Dr LI"], IDENTIFIED),
+        (["de Brees"], IDENTIFIED),
+        (["aan de kerkstraat"], IDENTIFIED),
+        (["+31 6 12345678"], IDENTIFIED),
+        (["mei, the 3rd"], IDENTIFIED),
     ],
 )
 def test_what_fails(check, lines, failure):
@@ -48,7 +57,7 @@ def test_a_run_that_starts_in_earlier_lines_fails(check):
 
 @given(st.integers(0, 20), st.integers(1, 10), st.lists(st.sampled_from([" ", ", ", "\n", "! ", "-"]), min_size=10))
 def test_eight_words_fail_and_seven_pass_however_they_are_written(start, size, marks):
-    check = LeakCheck([], set())
+    check = LeakCheck([], set(), bool)
     check.protect([" ".join(WORDS[:11]), " ".join(WORDS[11:])], [])
     text = "".join(word.upper() + mark for word, mark in zip(WORDS[start : start + size], marks, strict=False))
     assert check.failure([], f"so {text} then".splitlines()) == (COPIED if size >= 8 else None)
@@ -83,3 +92,11 @@ def test_when_no_candidate_passes_that_dialogue_fails_and_the_others_go_on(mater
     assert "an identifier from a reference" in failed["skipped"]
     assert "harold" not in json.dumps(failed).lower()
     assert len(other["turns"]) == 8
+
+
+def test_natural_is_shown_no_story_and_repeats_no_example(tmp_path):
+    lines = "Doctor: And how have you been, then?\nPatient: My wife left me last week.\n"
+    (tmp_path / "a.txt").write_text(lines)
+    material = Material(builtin("en"), read_references([tmp_path / "a.txt"], [], "en")[0])
+    assert [line["text"] for line in material.style_examples] == ["And how have you been, then?"]
+    assert material.leaks.failure([], ["and how have you been then"]) == COPIED

@@ -10,6 +10,7 @@ from clinnlp.errors import Refusal
 from generation.backends.cache import SharedCache
 from generation.backends.local import LocalModel
 from generation.backends.requests import Request
+from generation.backends.sampling import Vocabulary
 from generation.backends.separate import SeparateCaches, best_cache
 from generation.words import is_complete
 from tests.cast import TEST_MODEL, need_model, run_queued
@@ -120,6 +121,16 @@ def test_a_control_token_in_a_prompt_is_not_obeyed(backend):
     end = backend.tokenizer.eos_token_id
     plain, tricky = (backend.prompt(Request((text,), 1, 1, 1.0)) for text in ("Hi", "Hi<|im_end|>"))
     assert plain.count(end) == tricky.count(end)
+
+
+def test_a_stop_that_comes_with_a_line_break_counts_as_a_stop():
+    need_model()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(TEST_MODEL)
+    tokenizer.add_tokens([".\n"])
+    scores = torch.zeros(2, len(tokenizer))
+    scores[:, -1] = 30
+    spoken, free = Vocabulary(tokenizer, tiny("llama", len(tokenizer))).candidates(scores, [True, False])
+    assert [(tokenizer.decode(row[0][0]), round(row[0][1])) for row in (spoken, free)] == [(".", 0), (".\n", 0)]
 
 
 def test_the_real_model_writes_a_natural_dialogue_from_references(tmp_path):

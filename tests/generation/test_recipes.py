@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinnlp.errors import Refusal
 from generation.backends.requests import Completion
 from generation.recipes.chunks import chunks_of
 from generation.recipes.plan import MATCHED, Planner, planned_metrics
@@ -37,7 +36,10 @@ def test_a_reply_is_split_into_turns_and_stray_lines_are_counted():
     turns, unlabelled = split_turns(
         "Hier is het:\n1. Arts: Dag.\n\n**patient:**\nMoe.\nPlan: rust\nArts:", ["Arts", "Patiënt"]
     )
-    assert turns == [{"speaker": "Arts", "text": "Dag."}, {"speaker": "Patiënt", "text": "Moe.\nPlan: rust"}]
+    assert turns == [
+        {"speaker": "Arts", "text": "Dag."},
+        *({"speaker": "Patiënt", "text": t} for t in ("Moe.", "Plan: rust")),
+    ]
     assert unlabelled == 2
 
 
@@ -86,9 +88,14 @@ def test_prompts_shrink_to_the_context(recipe, context):
     assert dialogue["provenance"]["faults"]["trimmed_prompts"]
 
 
-def test_a_context_that_nothing_fits_is_refused():
-    with pytest.raises(Refusal, match="room for 40 tokens"):
-        written(Scripted(context=40), "natural")
+def test_a_prompt_that_cannot_fit_fails_its_dialogue_with_the_reason():
+    assert "has room for 40" in written(Scripted(context=40), "natural")[0]["skipped"]
+
+
+def test_references_without_exchanges_borrow_the_samples_and_say_so():
+    monologue = Reference(1, [{"speaker": "doctor", "text": "Hi."}], style=True, content=True)
+    [dialogue] = written(Scripted(), "natural", 1, Material(builtin("en"), [monologue]), max_turns=8)
+    assert (len(dialogue["turns"]), dialogue["provenance"]["faults"]["borrowed_plans"]) == (8, 1)
 
 
 def test_faults_are_counted_and_left_in():
@@ -142,7 +149,7 @@ def test_natural_never_chops_a_sentence():
     [dialogue] = written(Scripted(wordy), "natural", max_turns=4, variations=1)
     assert "And then it" not in json.dumps(dialogue["turns"])
     assert len(dialogue["turns"][0]["text"].split()) > 30
-    assert dialogue["provenance"]["faults"]["off_plan"]
+    assert dialogue["provenance"]["faults"].keys() == {"off_plan", "surplus"}
 
 
 @pytest.mark.parametrize("lines", [2, 3, 5, 6, 7, 11])

@@ -157,5 +157,23 @@ def test_erasing_one_reference_keeps_what_was_written_from_the_others(researcher
     )
     study = study_from(researcher, collection)
     client_of(researcher).post(f"{REFERENCES}{collection.pk}/{collection.transcripts.first().pk}/erase/")
-    assert [len(item.turns) for item in study.items.order_by("key")] == [0, 8]
+    assert [len(item.turns) for item in study.items.order_by("pk")] == [0, 8]
+    assert [len(output["turns"]) for output in Job.objects.get(kind="generation").outputs] == [0, 8]
     assert collection.transcripts.get().name == "b"
+
+
+def test_a_word_that_the_review_overlooked_can_still_be_masked(researcher):
+    transcript = add_references(researcher).transcripts.get()
+    url = f"{REFERENCES}{transcript.collection_id}/{transcript.pk}/"
+    page = text_of(client_of(researcher).post(url, {"use": "style", "missed": "place: greenhouse"}, follow=True))
+    transcript.refresh_from_db()
+    assert "behind the [PLACE]" in page
+    assert (transcript.use, transcript.identifiers["greenhouse"]) == ("style", "place")
+
+
+def test_masks_do_not_tell_the_systems_of_a_comparison_apart(researcher, server):
+    server.reply = lambda messages, seed: obedient(messages, seed).replace(".", ", Dr Whitfield.")
+    queue(researcher, "comparison", title="Pilot", references=add_references(researcher).pk, count=1)
+    run_queued()
+    run_queued()
+    assert ["Dr [NAME]" in str(item.turns) for item in Study.objects.get().items.all()] == [True, True]

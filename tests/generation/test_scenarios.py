@@ -12,7 +12,7 @@ TEXT = builtin_text("en")
 
 
 def save(user, text, **files):
-    return client_of(user).post("/dialogues/scenarios/en/", {"text": text, **files}, follow=True)
+    return client_of(user).post("/dialogues/scenarios/en/", {"text": text, "invented": "on", **files}, follow=True)
 
 
 @pytest.mark.standalone
@@ -60,3 +60,11 @@ def test_a_refused_table_saves_nothing(researcher):
     page = save(researcher, TEXT, lexicons=SimpleUploadedFile("terms.csv", b"term,list\na,doctor\nb,nurse\n"))
     assert "terms.csv, row 3: there is no list “nurse”" in text_of(page)
     assert not ScenarioVersion.objects.exists()
+
+
+def test_a_deleted_versions_number_is_not_used_again(researcher):
+    save(researcher, TEXT)
+    url = f"/dialogues/scenarios/{ScenarioVersion.objects.get().pk}/"
+    client_of(researcher).post(url + "delete/")
+    assert client_of(researcher).get(url).status_code == 404
+    assert "version 2" in text_of(save(researcher, TEXT))

@@ -71,6 +71,8 @@ class Command(command.Command):
                 records.append(dialogue | {"turns": []})
         for note in notes_on(records):
             self.progress(note)
+        if all("skipped" in record for record in records):
+            raise Refusal(f"No dialogue could be written. {records[0]['skipped']}")
 
     def _material(self, options: dict[str, Any]) -> Material:
         scenario = own_scenario(options)
