@@ -94,6 +94,8 @@ def _trimmed(line: Line, first: int, last: int, kind: str) -> Iterator[Mask]:
     if kind == "name":
         title = next((i for i in range(first, min(first + 2, last + 1)) if line.keys[i] in lexicon.titles), first - 1)
         first = title + 1
+        if first + 1 == last and line.words[first] in ("in", "op"):
+            first = last
         while last >= first and innocent(last):
             last -= 1
         while first < last and line.keys[first] in lexicon.abbreviations and innocent(first):

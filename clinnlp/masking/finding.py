@@ -11,6 +11,7 @@ from clinnlp.masking.masks import Mask, Terms, merged
 from clinnlp.masking.names import name_masks
 from clinnlp.masking.places import place_masks
 from clinnlp.masking.rules import shaped_masks, shapes
+from clinnlp.masking.unlisted import repeated_masks, telling_words, unlisted_masks
 
 
 def language_of(texts: Sequence[str], declared: str = "") -> str:
@@ -32,7 +33,17 @@ def find_masks(texts: Sequence[str], language: str, names: Iterable[str] = ()) -
     ]
     parts = {key for name in known + mentioned for key in name.keys if _tells_who(key, words)}
     wholes = Terms((n.text, "name") for n in known if len(n.keys) > 1 and not parts.isdisjoint(n.keys))
-    return [_joined(line, [*masks, *_mentions(line, parts, wholes)]) for line, masks in zip(lines, found, strict=True)]
+    places = {
+        key
+        for line, masks in zip(lines, found, strict=True)
+        for mask in masks
+        if mask.kind == "place"
+        for key in telling_words(line, mask)
+    }
+    return [
+        _joined(line, [*masks, *_mentions(line, parts, wholes), *repeated_masks(line, places)])
+        for line, masks in zip(lines, found, strict=True)
+    ]
 
 
 def _by_line(lines: list[Line]) -> Iterator[list[Mask]]:
@@ -43,6 +54,9 @@ def _by_line(lines: list[Line]) -> Iterator[list[Mask]]:
         masks = shaped_masks(line.text, words, language) + place_masks(line) + name_masks(line)
         if language == "nl" and line.words:
             masks += deduced_masks(line)
+        unlisted = list(unlisted_masks(line, masks))
+        # Many towns are surnames too, so "in Zwolle" goes before the lists of names.
+        masks = [mask for mask in masks if mask.kind != "name"] + unlisted + masks
         if waiting:
             masks += answer_masks(line, waiting)
         # "Sure." is not yet the answer.

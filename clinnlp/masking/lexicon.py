@@ -62,12 +62,16 @@ def data(name: str) -> dict[str, Any]:
     return tomllib.loads((Path(__file__).with_name("data") / f"{name}.toml").read_text("utf-8"))
 
 
-def deduce_lists() -> Path:
-    """Found without importing deduce, which English doesn't need."""
-    spec = find_spec("deduce")
+def package_folder(name: str) -> Path:
+    """Found without importing the package, for when only its data is needed."""
+    spec = find_spec(name)
     if spec is None or spec.origin is None:
-        raise ModuleNotFoundError("deduce")
-    return Path(spec.origin).parent / "data" / "lookup"
+        raise ModuleNotFoundError(name)
+    return Path(spec.origin).parent
+
+
+def deduce_lists() -> Path:
+    return package_folder("deduce") / "data" / "lookup"
 
 
 def _deduce_words(*lists: str) -> frozenset[str]:

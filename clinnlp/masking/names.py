@@ -164,6 +164,9 @@ def _first_word(line: Line, i: int, done: int) -> int:
         particle = len(line.words[first - 1]) > 1 and line.words[first - 1].islower()
         if particle and (line.lexicon.language == "en" or line.keys[i] in line.lexicon.first_names):
             break
+        # "in Zwolle", unlike "in 't Veld".
+        if particle and first == i and line.keys[i - 1] in ("in", "op"):
+            break
         first -= 1
     return first
 

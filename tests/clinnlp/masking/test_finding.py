@@ -55,6 +55,15 @@ She lives in {place:Much Wenlock}.
 Transferred from {institution:St Mary's Hospital}.
 A {age:93}-year-old and her 68-year-old son.
 [NAME] saw Dr [NAME] on [DATE] with {name:Susan}.
+{place:14 Larkspur Crescent}, {place:Tewkesbury}, {place:GL20 5AB}
+My son drives me from {place:Chipping Sodbury}.
+He worked at the plant in {place:Peoria}.
+We went to {place:Ambleside}.|{place:Ambleside} was wet.
+They flew to {place:Great Yarmouth} and then drove to {place:Stow-on-the-Wold}.
+we drove to {place:ashbourne} on sunday
+Then she phoned {name:Oluwaseun}.
+{name:Ngozika} thinks it is worse.
+I gave the keys to my lodger {name:Tendayi} last week.
 """
 ENGLISH_CLINICAL = """
 Pt with MS on MS Contin 30 mg bd. Hx of MI, CA, AL amyloid. PT and DR screening in ED.
@@ -70,6 +79,9 @@ Infected with E. Coli and H. Pylori. Temp 97F.
 The brand name is Clenil. SOB@rest. Restart Li per GINA.
 I'm fine, I'm Chinese, this is Ventolin.
 one two three four five six seven eight
+Switched from Lasix to Eliquis, allergic to Augmentin, referred to Cardiology, placed in Trendelenburg.
+Switched from Bumetix to Torvane. She is on Quelvia. Closed with Stratafix, cut with the Gigli saw.
+Went to Resus, then to Gastro. Now in Remission, back from Peru in June. It is something called Pompholyx.
 """
 DUTCH = """
 Dhr. {name:van der Meulen} komt met dochter {name:Annelies}.
@@ -88,6 +100,8 @@ Hij viel op {place:Mgr v. den Hurklaan 3}.
 BSN {number:111222333}, tel {contact:06-12345678}, {contact:a.b@example.nl}.
 het is {number:nul zes twaalf vierendertig zesenvijftig achtenzeventig}
 Een {age:92}-jarige vrouw en haar man van 88 jaar.
+{place:Lindelaan 14} in {place:Zwolle}
+We gingen naar {place:Winterberg} en daar belde {name:Oluwaseun}.
 """
 DUTCH_CLINICAL = """
 VG: DM2, COPD. AO: RR 140/90, Pols 80. LO: gb. Dhr. heeft pijn, mw klaagt over hoesten.
@@ -95,6 +109,7 @@ Ziekte van Crohn, Parkinson, Babinski negatief, Glasgow coma score 15.
 Metformine 1000 mg 1-0-1, 1000ml NaCl, 2500 IE, vitamine D 800 IE, eGFR 24, sinds maandag.
 Onderweg 2 keer gebraakt. Urineweg infectie. Verwezen naar de Spoedeisende Hulp.
 mevrouw heeft al drie weken last en meneer rookt
+Omgezet van Lasix naar Burinex, verwezen naar Cardiologie, ligt in Trendelenburg.
 """
 
 
@@ -163,7 +178,9 @@ def test_masks_are_in_order_inside_the_text_and_off_placeholders(lines, language
             assert not any(mask.start < found.end() and found.start() < mask.end for mask in masks)
 
 
-@pytest.mark.parametrize("piece", ["a", "1", "1 ", "a.", "Mr ", "John ", "one ", "a@", " ", "van ", "May 1 "])
+@pytest.mark.parametrize(
+    "piece", ["a", "1", "1 ", "a.", "Mr ", "John ", "one ", "a@", " ", "van ", "May 1 ", "in Zorvat, "]
+)
 def test_repetitive_text_takes_little_time(piece):
     find_masks([piece], "en")
     start = time.process_time()
