@@ -98,7 +98,7 @@ class Recipe:
     def card(self) -> Text:
         if self.case.description:
             return quoted(self.case.description, f"case {self.case.id}")
-        return self.prompt("card", **{name: value or "-" for name, value in self.case.fields().items()})
+        return self.prompt("card", **self.case.fields())
 
     def request(self, messages: Sequence[Text], **fields: Any) -> Request:
         sent = tuple(message.sent for message in messages)

@@ -90,7 +90,8 @@ class Natural(Recipe):
         if not turns or turns[0]["speaker"] != speaker:
             return ""
         # A server can't be stopped at the right moment, so its line ends with the sentence nearest the plan.
-        sentences = [s for s in sentences_of(turns[0]["text"].strip('"“”')) if is_complete(s)]
+        ended = not completion.cut_off or len(turns) > 1
+        sentences = [s for s in sentences_of(turns[0]["text"].strip('"“”')) if ended or is_complete(s)]
         misses = [abs(words - step.words) for words in accumulate(len(words_of(s)) for s in sentences)]
         said = " ".join(sentences[: misses.index(min(misses)) + 1]) if sentences else ""
         return "" if MARKUP.search(said) else said
@@ -134,9 +135,7 @@ class Natural(Recipe):
         if step.ending:
             return self.prompt("natural_ending")
         topic = self.topics[step.part]
-        facts = (
-            "" if self.case.description else fill(topic.facts, **{k: v or "-" for k, v in self.case.fields().items()})
-        )
+        facts = "" if self.case.description else fill(topic.facts, **self.case.fields())
         return self.prompt("natural_topic", topic=topic.title, facts=facts)
 
 

@@ -28,9 +28,10 @@ class Case:
 
     def fields(self) -> dict[str, str]:
         """What a scenario's prompts can say about this case."""
-        named = ("sex", "diagnosis", "symptoms", "lifestyle", "worries")
+        named = ("age", "sex", "diagnosis", "symptoms", "lifestyle", "worries")
         listed = {name: ", ".join(map(" ".join, getattr(self, name).items())) for name in ("drugs", "labs")}
-        return {"age": str(self.age or ""), **{name: getattr(self, name) for name in named}, **listed}
+        given = {name: getattr(self, name) for name in named} | listed
+        return {name: str(value or "-") for name, value in given.items()}
 
     def mentions(self, text: str) -> int:
         """How many of the card's drugs and lab tests the text names."""

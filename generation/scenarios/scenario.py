@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from clinnlp.errors import Refusal
-from clinnlp.reading.text import check_text
+from clinnlp.reading.text import check_text, tidy
 from generation.scenarios.cases import Case
 from generation.scenarios.sections import Section
 from generation.words import Phrases, plain
@@ -55,7 +55,7 @@ class Topic:
 class Scenario:
     name: str
     language: str
-    # Of the text, so that any edit is another version.
+    # Of what it says, whatever its comments and layout.
     digest: str
     speakers: dict[str, str]
     prompts: dict[str, str]
@@ -79,13 +79,13 @@ def builtin(language: str) -> Scenario:
 
 
 def read_scenario(text: str) -> Scenario:
-    text = check_text(text, "The scenario", MAX_CHARACTERS).replace("\r\n", "\n").strip()
+    text = "\n".join(tidy(check_text(text, "The scenario", MAX_CHARACTERS)).splitlines())
     try:
         top = Section(tomllib.loads(text), "")
     except (ValueError, RecursionError) as error:
         raise Refusal(f"The scenario is not valid TOML: {str(error)[:200]}") from None
     top.allow("name", "language", "speakers", "prompts", "phrases", "lexicons", "topics", "cases")
-    if top.text("language") not in LANGUAGES:
+    if (language := top.text("language").lower()) not in LANGUAGES:
         raise Refusal(f"The scenario's language must be {' or '.join(LANGUAGES)}: those are the ones that are masked.")
     speakers, prompts, phrases, lexicons = map(top.table, ("speakers", "prompts", "phrases", "lexicons"))
     labels = {role: speakers.text(role, limit=30) for role in speakers.allow(*ROLES)}
@@ -95,8 +95,8 @@ def read_scenario(text: str) -> Scenario:
     ages = [re.escape(plain(age)).replace(r"\#", r"\d{1,3}") for age in phrases.list("ages")]
     return Scenario(
         name=top.text("name", limit=100),
-        language=top.text("language"),
-        digest=hashlib.sha256(text.encode()).hexdigest()[:12],
+        language=language,
+        digest=hashlib.sha256(repr(top.values).encode()).hexdigest()[:12],
         speakers=labels,
         prompts={name: prompts.template(name, {*PROMPTS[name], *ROLES}) for name in prompts.allow(*PROMPTS)},
         topics=[_topic(entry) for entry in top.entries("topics", "key", MAX_TOPICS)],
