@@ -105,7 +105,7 @@ class Material:
             check.protect([line["text"] for line in reference.lines], reference.identifiers.items())
             if len(quoted := self.labelled(reference.lines)) < len(reference.lines):
                 check.protect([line["text"] for line in quoted], ())
-        for example in () if self.style[0].is_sample else self.style_examples:
+        for example in self._own_examples:
             check.protect_whole(example["text"])
         return check
 
@@ -117,15 +117,20 @@ class Material:
     @cached_property
     def style_examples(self) -> list[Turn]:
         """Loose lines in everyday words alone: they show how people talk, and tell nobody's story."""
-        lines = [line for reference in self.style for line in self.labelled(reference.lines)]
-        plain = [
-            line for line in lines if len(words := pieces(line["text"])) in EXAMPLE_WORDS and self._is_plain(words)
-        ]
-        return random.Random(0).sample(plain, min(EXAMPLES, len(plain)))
+        return [*self._own_examples, *self._plain_lines(self.samples)][:EXAMPLES]
+
+    @cached_property
+    def _own_examples(self) -> list[Turn]:
+        return self._plain_lines([reference for reference in self.own if reference.style])
+
+    def _plain_lines(self, references: Sequence[Reference]) -> list[Turn]:
+        lines = [line for r in references for line in self.labelled(r.lines) if self._is_plain(pieces(line["text"]))]
+        return random.Random(0).sample(lines, min(EXAMPLES, len(lines)))
 
     def _is_plain(self, words: list[str]) -> bool:
-        courtesies = sum(self.scenario.counted[name].count(words) for name in ("greetings", "closings"))
-        return self.everyday.issuperset(words) and all(map(str.isalpha, words)) and not courtesies
+        if len(words) not in EXAMPLE_WORDS or not self.everyday.issuperset(words) or not "".join(words).isalpha():
+            return False
+        return not any(self.scenario.counted[name].count(words) for name in ("greetings", "closings"))
 
 
 def _text(lines: Sequence[Turn]) -> str:

@@ -98,5 +98,6 @@ def test_natural_is_shown_no_story_and_repeats_no_example(tmp_path):
     lines = "Doctor: And how have you been, then?\nPatient: My wife left me last week.\n"
     (tmp_path / "a.txt").write_text(lines)
     material = Material(builtin("en"), read_references([tmp_path / "a.txt"], [], "en")[0])
-    assert [line["text"] for line in material.style_examples] == ["And how have you been, then?"]
+    assert material.style_examples[0]["text"] == "And how have you been, then?"
+    assert "My wife" not in str(material.style_examples)
     assert material.leaks.failure([], ["and how have you been then"]) == COPIED
