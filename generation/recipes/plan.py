@@ -3,8 +3,8 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import groupby, pairwise
+from functools import lru_cache, partial
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from generation.bands import bands_of, distance
@@ -14,10 +14,11 @@ from generation.references.material import Material, Reference
 from generation.scenarios.scenario import ROLES, Scenario, Topic
 from generation.words import sentences_of, words_of
 
-MATCHED = ("alternation", "asl", "spt", "short_turns")
-DRAWS = 300
+AIMED_AT = ("alternation", "asl", "short_turns")
+MATCHED = (*AIMED_AT, "spt")
+DRAWS = 600
 # Plans aim at the middle of the references, because the model's lines scatter around the plan.
-MIDDLE_PERCENTILE = 35
+MIDDLE_PERCENTILE = 30
 MAX_LINE_WORDS = 50
 MAX_TURN_LINES = 6
 MAX_GIVEN_SHARE = 0.15
@@ -55,7 +56,7 @@ class Step:
 class Planner:
     def __init__(self, material: Material) -> None:
         self.scenario = scenario = material.scenario
-        self.middle = bands_of(material.measured, MIDDLE_PERCENTILE)
+        self.bands, self.middle = material.bands, bands_of(material.measured, MIDDLE_PERCENTILE)
         self.exchanges = _exchanges(material.references, scenario)
         # References of a few words, or of monologues alone, have no turn-taking to draw from.
         self.borrowed = not any(map(_can_start, self.exchanges))
@@ -64,21 +65,29 @@ class Planner:
         self.starters = list(filter(_can_start, self.exchanges))
 
     def plan(self, lines: int, seed: int) -> tuple[list[Topic], list[Step]]:
-        """The first of many draws that lies in the middle of the references, or else the nearest."""
+        """One topic at a time is drawn again, until the whole lies in the middle of the references."""
         chance = random.Random(seed)
-        ending = 2 if lines >= 6 else 0
-        parts = shares(lines - ending, self.scenario.topics)
-        best, least = [], float("inf")
-        for _ in range(DRAWS):
-            steps = [step for part, share in enumerate(parts) for step in self._topic(part, *share, chance)]
-            steps += self._ending(len(parts) - 1, chance) if ending else []
-            given = 1 - sum(step.words for step in steps) / sum(step.size.words for step in steps)
-            off = distance(planned_metrics(steps), self.middle, MATCHED) + 50 * max(0, given - MAX_GIVEN_SHARE)
-            if off < least:
-                best, least = steps, off
+        parts = shares(lines - 2 * (has_ending := lines >= 6), self.scenario.topics)
+        draws = [partial(self._topic, part, *share, chance) for part, share in enumerate(parts)]
+        draws += [partial(self._ending, len(parts) - 1, chance)] * has_ending
+        best = [draw() for draw in draws]
+        least = self._miss(best)
+        for number in range(DRAWS):
             if not least:
                 break
-        return [topic for topic, _ in parts], best
+            index = number % len(draws)
+            other = [*best[:index], draws[index](), *best[index + 1 :]]
+            if (miss := self._miss(other)) < least:
+                best, least = other, miss
+        return [topic for topic, _ in parts], list(chain(*best))
+
+    def _miss(self, stretches: list[list[Step]]) -> float:
+        steps = list(chain(*stretches))
+        given = 1 - sum(step.words for step in steps) / sum(step.size.words for step in steps)
+        planned = planned_metrics(steps)
+        # Sentences per turn follow from the others, but for the bridges, so they need only stay inside their band.
+        off = distance(planned, self.middle, AIMED_AT) + 5 * distance(planned, self.bands, MATCHED)
+        return off + 50 * max(0, given - MAX_GIVEN_SHARE)
 
     def _topic(self, part: int, topic: Topic, lines: int, chance: random.Random) -> list[Step]:
         habits = list(chance.choice(self.starters))

@@ -24,7 +24,7 @@ def basis_of(label: str) -> list[int]:
 
 
 def erase(*, actor: User, collection: Collection, transcripts: Sequence[Transcript]) -> None:
-    """Summaries and prompts are never stored, so what remains is dialogues written from their content.
+    """Summaries are never stored and recorded prompts quote nothing, which leaves dialogues written from their content.
 
     The transcripts go last: an erasure that was cut short can be run again.
     """

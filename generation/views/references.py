@@ -13,6 +13,7 @@ from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
 from clinnlp.forms import refusal_as_message, refusal_on
 from clinnlp.jobs.actions import store_uploads
+from clinnlp.jobs.models import Upload
 from clinnlp.masking.forms import ReviewForm, missed_terms, review_context
 from clinnlp.masking.review import Decisions
 from generation.forms.references import MappingForm, UploadForm
@@ -42,23 +43,24 @@ def mapping(request: Request, bundle: uuid.UUID) -> HttpResponse:
     uploads = list(request.user.uploads.filter(bundle=bundle, subject=SUBJECT).order_by("pk"))
     if not uploads:
         raise Http404
+    if "discard" in request.POST:
+        return _leave(uploads, redirect("references"))
     try:
         form = MappingForm(uploads, request.POST.dict())
     except Refusal as refusal:
         messages.error(request, str(refusal))
-        if request.POST:  # the files could be read before the speakers were changed
-            return redirect(request.path)
-        leave = redirect("references")
-    else:
-        leave = redirect("references") if "discard" in request.POST else None  # type: ignore[assignment]
-        if "confirm" in request.POST and form.is_valid():
-            with refusal_on(form):
-                leave = redirect("collection", form.add(request.user).pk)
-        if not leave:
-            return render(request, "references/map.html", {"form": form, "uploads": uploads})
+        # After a POST the files themselves are fine: they could be read before the speakers were changed.
+        return redirect(request.path) if request.POST else _leave(uploads, redirect("references"))
+    if "confirm" in request.POST and form.is_valid():
+        with refusal_on(form):
+            return _leave(uploads, redirect("collection", form.add(request.user).pk))
+    return render(request, "references/map.html", {"form": form, "uploads": uploads})
+
+
+def _leave(uploads: list[Upload], response: HttpResponse) -> HttpResponse:
     for upload in uploads:
         upload.discard()
-    return leave
+    return response
 
 
 @researchers
