@@ -60,4 +60,4 @@ def main(recipe: str, max_turns: int) -> None:
 
 if __name__ == "__main__":
     wait_passively()
-    main(sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 16)
+    main(sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 12)
