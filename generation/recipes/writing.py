@@ -89,6 +89,9 @@ def _next_part(recipe: Recipe, draft: Draft) -> Task[None]:
             written = {"turns": variation.turns, "prompts": variation.prompts, "given_words": variation.given_words}
             judged = {"faults": dict(variation.faults), "penalty": penalty(recipe, draft.turns, part, variation)}
             draft.offered.append(about | written | judged)
+    if len(draft.offered) > 1 and all(offered["turns"] == draft.offered[0]["turns"] for offered in draft.offered):
+        for offered in draft.offered:
+            offered["faults"]["identical"] = 1
     draft.offered.sort(key=lambda offered: offered["penalty"])
     if not draft.offered:
         reasons = "; ".join(f"{count} had {reason}" for reason, count in failures.most_common())

@@ -101,3 +101,17 @@ def test_natural_is_shown_no_story_and_repeats_no_example(tmp_path):
     assert material.style_examples[0]["text"] == "And how have you been, then?"
     assert "My wife" not in str(material.style_examples)
     assert material.leaks.failure([], ["and how have you been then"]) == COPIED
+
+
+def test_dutch_references_are_masked_and_guarded_too(tmp_path):
+    (tmp_path / "a.txt").write_text(
+        "Arts: Dag mevrouw Van den Broek, woont u nog aan de Lindelaan 14 in Zwolle?\n"
+        "Mw. Van den Broek: Ja, en mijn BSN is 111222333. Ik slik 40 mg furosemide.\n",
+        "cp1252",
+    )
+    [reference], language = read_references([tmp_path / "a.txt"], [], "")
+    assert [line["speaker"] for line in reference.lines] == ["doctor", "patient"]
+    assert not any(word in str(reference.lines) for word in ("Broek", "Lindelaan", "Zwolle", "111222333"))
+    check = Material(builtin(language), [reference]).leaks
+    said = ["mevrouw van den broek", "uit ZWOLLE", "111 222 333", "U slikt 40 mg furosemide."]
+    assert [check.failure([], [line]) for line in said] == [IDENTIFIED, IDENTIFIED, IDENTIFIED, None]

@@ -170,3 +170,8 @@ def test_turn_plans_lie_in_a_public_corpus_bands(corpus):
         planner = Planner(source)
         plans = [planned_metrics(planner.plan(48, seed)[1]) for seed in range(10)]
         assert [real.bands[name].distance(fmean(plan[name] for plan in plans)) for name in MATCHED] == [0] * 4
+
+
+def test_a_server_that_does_not_sample_is_noticed():
+    [dialogue] = written(Scripted(lambda messages, seed: obedient(messages, 0)), "paper", max_turns=2)
+    assert dialogue["provenance"]["faults"] == {"identical": 1}

@@ -3,9 +3,11 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 import requests
+from huggingface_hub import hf_hub_download
 
 from clinnlp.errors import Refusal
 from generation.backends import server as module
@@ -89,11 +91,21 @@ def test_the_command_sends_references_only_to_a_server_inside(tmp_path):
     assert server.url not in done.stdout
 
 
-def test_a_real_server():
+def test_a_real_server(tmp_path):
     need_model()
+    for file in Path(hf_hub_download(TEST_MODEL, "config.json")).parent.iterdir():
+        if file.name != "generation_config.json":
+            (tmp_path / file.name).symlink_to(file)
+    (tmp_path / "generation_config.json").write_text('{"do_sample": true, "eos_token_id": 2}')
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    options = {"host": "127.0.0.1", "port": port, "force_model": TEST_MODEL, "dtype": "float32", "log_level": "error"}
+    options = {
+        "host": "127.0.0.1",
+        "port": port,
+        "force_model": str(tmp_path),
+        "dtype": "float32",
+        "log_level": "error",
+    }
     process = subprocess.Popen([sys.executable, "-c", f"{SERVE}(**{options})"])
 
     def ready():
@@ -111,5 +123,5 @@ def test_a_real_server():
     finally:
         process.kill()
         process.wait()
-    assert dialogue["turns"][0]["speaker"] == "Doctor"
+    assert [turn["speaker"] for turn in dialogue["turns"]][:1] == ["Doctor"], dialogue["skipped"]
     assert dialogue["provenance"]["model_words"] > 0.5
