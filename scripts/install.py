@@ -22,8 +22,10 @@ def main(extras: list[str]) -> None:
     if not (VENV / "bin" / "pip").exists():
         venv.create(VENV, with_pip=True, symlinks=True)
     target = f".[{','.join(extras)}]" if extras else "."
-    pip = [str(VENV / "bin" / "python"), "-m", "pip", "install", "--quiet", "-c", "constraints.txt", "-e", target]
-    if subprocess.run(pip, cwd=ROOT, stdout=sys.stderr).returncode:
+    pip = [str(VENV / "bin" / "python"), "-m", "pip", "--quiet"]
+    # Later versions of transformers bring it along, and 5.3 can't load a model beside it.
+    subprocess.run([*pip, "uninstall", "--yes", "kernels"], capture_output=True)
+    if subprocess.run([*pip, "install", "-c", "constraints.txt", "-e", target], cwd=ROOT, stdout=sys.stderr).returncode:
         sys.exit("The installation failed; pip's message is above.")
     stamp.write_text(fingerprint)
 

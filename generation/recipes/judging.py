@@ -22,7 +22,7 @@ FAULTS = {
     "cut_off": ("replies cut off at the token limit", 1.0),
     "off_plan": ("lines off their planned length", 0.1),
     "surplus": ("replies of which only the first sentences were used", 0.0),
-    "identical": ("parts whose variations were all the same, as when a server doesn't sample", 0.0),
+    "identical": ("parts whose variations were all the same", 0.0),
     "borrowed_plans": ("turn plans drawn from the samples, as the references have too few exchanges", 0.0),
     "trimmed_prompts": ("prompts shortened to fit the context", 0.0),
 }
