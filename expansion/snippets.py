@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 
 from clinnlp.reading.formats import is_json, lines_of
-from clinnlp.reading.tables import ID_NAMES, TEXT_NAMES, is_table, name_in, open_table
+from clinnlp.reading.tables import ID_NAMES, TABLE_SUFFIXES, TEXT_NAMES, is_table, name_in, open_table
 from clinnlp.reading.text import File
 
 ALIASES = {"id": ID_NAMES, "text": TEXT_NAMES}
-TABLES = {".csv", ".tsv", ".xlsx", ".xls"}
 
 
 def read_snippets(file: File) -> Iterator[dict[str, str]]:
     """Each snippet's id and text. Without an id column they are numbered from 1."""
-    if file.suffix not in TABLES and not is_json(file) and not is_table(file, ALIASES):
+    if file.suffix not in TABLE_SUFFIXES and not is_json(file) and not is_table(file, ALIASES):
         lines = (line.rstrip("\r\n") for line in lines_of(file) if line.strip())
         yield from ({"id": str(number), "text": line} for number, line in enumerate(lines, 1))
         return

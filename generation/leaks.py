@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from clinnlp.masking.masks import PLACEHOLDER
-from generation.words import plain
+from clinnlp.masking.masks import PLACEHOLDER, folded
 
 RUN = 8
 # Text is compared without its spaces and punctuation, so one side may have more words: "don't" and "dont".
@@ -20,7 +19,7 @@ IDENTIFIED = "an identifier from a reference"
 
 
 def pieces(text: str) -> list[str]:
-    return PIECE.findall(text.lower() if text.isascii() else plain(text))
+    return PIECE.findall(folded(text))
 
 
 class LeakCheck:
@@ -46,8 +45,8 @@ class LeakCheck:
             self._forbid(identifier, kind)
         # Masking can miss. So whatever else looks like a name or a number stays out too.
         spelled = set(PIECE.findall(PLACEHOLDER.sub(" ", text)))
-        capitalised = {plain(word) for word in spelled if word[0].isupper() and not word.isupper() and len(word) > 2}
-        unknown = capitalised - {plain(word) for word in spelled if word.islower()} - self.labels
+        capitalised = {folded(word) for word in spelled if word[0].isupper() and not word.isupper() and len(word) > 2}
+        unknown = capitalised - {folded(word) for word in spelled if word.islower()} - self.labels
         self.names.update(word for word in unknown if not self.is_word(word))
         self.tails.update(digits[-TAIL_DIGITS:] for digits in _numbers(text))
 
@@ -58,9 +57,10 @@ class LeakCheck:
     def failure(self, before: Sequence[str], new: Sequence[str]) -> str | None:
         """Why the new lines can't follow those that already passed, or None. Runs cross lines."""
         text = "\n".join([*before[-MAX_PIECES:], *new])
-        if self._has_word(text) or self._has_name(text) or self._has_number(text) or self._has_date(text):
+        readings = list(self._readings(text))
+        if self._has_word(readings[0]) or self._has_name(text) or self._has_number(text) or self._has_date(readings[0]):
             return IDENTIFIED
-        for words in self._readings(text):
+        for words in readings:
             for start in range(len(words)):
                 stretch = ""
                 for word in words[start : start + MAX_PIECES]:
@@ -84,14 +84,14 @@ class LeakCheck:
             elif len(parts) == 1 or (kind == "name" and len(word) > 1):
                 self.names.add(word)
 
-    def _has_word(self, text: str) -> bool:
-        return any(word in self.words or word.removesuffix("s") in self.words for word in pieces(text))
+    def _has_word(self, words: list[str]) -> bool:
+        return any(word in self.words or word.removesuffix("s") in self.words for word in words)
 
     def _has_name(self, text: str) -> bool:
         """After a title, or with a capital; but an everyday word may start a sentence."""
         earlier, end = "", 0
         for found in PIECE.finditer(text):
-            word, gap = plain(found[0]), text[end : found.start()]
+            word, gap = folded(found[0]), text[end : found.start()]
             titled = earlier in COURTESIES and gap in (" ", ". ", ".")
             opens = word in self.everyday and (not earlier or gap.strip(" ,") != "")
             if word in self.names and (titled or (found[0][0].isupper() and not opens)):
@@ -102,8 +102,8 @@ class LeakCheck:
     def _has_number(self, text: str) -> bool:
         return any(digits[-TAIL_DIGITS:] in self.tails for digits in _numbers(text))
 
-    def _has_date(self, text: str) -> bool:
-        words = _date_parts(pieces(text))
+    def _has_date(self, words: list[str]) -> bool:
+        words = _date_parts(words)
         sizes = {len(date) for date in self.dates}
         return any(frozenset(words[n : n + size]) in self.dates for size in sizes for n in range(len(words)))
 

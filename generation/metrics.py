@@ -80,14 +80,10 @@ def structure(lines: Sequence[Size]) -> Metrics:
     }
 
 
-def long_sentences(lines: Iterable[Turn]) -> Counter[tuple[str, ...]]:
-    sentences = (tuple(words_of(sentence)) for line in lines for sentence in sentences_of(line["text"]))
-    return Counter(words for words in sentences if len(words) >= LONG_SENTENCE_WORDS)
-
-
 def repetition(lines: Iterable[Turn]) -> tuple[int, int]:
     """How many longer sentences repeat an earlier one, and how many there are."""
-    counts = long_sentences(lines)
+    sentences = (tuple(words_of(sentence)) for line in lines for sentence in sentences_of(line["text"]))
+    counts = Counter(words for words in sentences if len(words) >= LONG_SENTENCE_WORDS)
     return counts.total() - len(counts), counts.total()
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
+from clinnlp.masking.masks import folded
+
 WORD = re.compile(r"\d+(?:[.,]\d+)+|\w+(?:['’-]\w+)*")
 # A stop after one of these, or after an initial, ends no sentence.
 TITLES = ["dr", "drs", "mr", "mrs", "ms", "prof", "dhr", "mevr", "mw", "bijv", "bv", "ca", "vs", "approx"]
@@ -31,12 +33,6 @@ def is_complete(text: str) -> bool:
     return any(stop.end() == len(text) for stop in STOP.finditer(text, max(0, len(text) - 2)))
 
 
-@lru_cache(maxsize=65_536)
-def plain(word: str) -> str:
-    """Without case and accents."""
-    return "".join(c for c in unicodedata.normalize("NFKD", word.casefold()) if not unicodedata.combining(c))
-
-
 class Phrases:
     """A list of terms of one or more words, in which a trailing * matches any ending."""
 
@@ -46,7 +42,7 @@ class Phrases:
         self._stems: set[str] = set()
         self._lengths: dict[str, set[int]] = {}  # of the terms that start with a word
         for term in self.terms:
-            words = [plain(word) for word in words_of(term)]
+            words = [folded(word) for word in words_of(term)]
             (self._stems if term.endswith("*") else self._whole).add(" ".join(words))
             self._lengths.setdefault(words[0], {1}).add(len(words))
         self._stem_sizes = sorted({len(stem) for stem in self._stems})
@@ -54,7 +50,7 @@ class Phrases:
 
     def count(self, words: Sequence[str]) -> int:
         """Hits don't overlap, and the longest term wins."""
-        keys = [plain(word) for word in words]
+        keys = [folded(word) for word in words]
         hits = position = 0
         while position < len(keys):
             lengths = sorted(self._lengths.get(keys[position], (1,)), reverse=True)

@@ -68,6 +68,10 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def published(self) -> "ItemQuerySet":
         return self.filter(source__published=True)
 
+    def dialogues(self) -> "ItemQuerySet":
+        """Those that still have their turns, reviewed or not."""
+        return self.published().filter(source__erased=False, text="")
+
     def ratable(self) -> "ItemQuerySet":
         return self.published().filter(source__erased=False, source__awaits_review=False)
 

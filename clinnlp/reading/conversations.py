@@ -9,7 +9,7 @@ from clinnlp.reading.formats import Reading, is_json
 from clinnlp.reading.labels import label_lines
 from clinnlp.reading.roles import speaker_key
 from clinnlp.reading.subtitles import is_subtitles, subtitle_script
-from clinnlp.reading.tables import MAX_NAME_CHARACTERS, Table, is_table, open_table
+from clinnlp.reading.tables import MAX_NAME_CHARACTERS, TABLE_SUFFIXES, Table, is_table, open_table
 from clinnlp.reading.text import File, check_text, refusal
 from clinnlp.reading.textgrids import Grid, grid_scripts, is_textgrid, read_grid
 from clinnlp.reading.transcripts import Script, Turn, as_text, find_labels, parse_transcript
@@ -17,7 +17,6 @@ from clinnlp.reading.word import block_lines, is_word, word_blocks
 
 # The formats that hold one conversation a file.
 TRANSCRIPT_SUFFIXES = (".txt", ".md", ".docx", ".textgrid", ".vtt", ".srt")
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
 MAX_TRANSCRIPT_CHARACTERS = 5_000_000
 MAX_LINES = 50_000
 

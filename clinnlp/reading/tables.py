@@ -19,6 +19,8 @@ Row = dict[str, str]
 ID_NAMES = ["id", "item", "item id", "dialogue id", "snippet id", "input id", "note id", "unit", "key", "nr", "nummer"]
 TEXT_NAMES = ["text", "tekst", "snippet", "note", "raw input"]
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
+
 HEAD_ROWS = 30
 SAMPLE_ROWS = 500
 MAX_NAME_CHARACTERS = 200

@@ -11,7 +11,7 @@ from generation.scenarios.stored import scenario_named
 
 def run_measuring(run: Run) -> None:
     scenario = scenario_named(run.job.parameters["scenario"])
-    dialogues = study_of(run.job).items.published().filter(source__erased=False, text="")
+    dialogues = study_of(run.job).items.dialogues()
     ids = list(dialogues.order_by("pk").values_list("pk", flat=True))
     run.report(total=len(ids))
     staging = staging_for(

@@ -83,12 +83,12 @@ def _backend(run: Run, model: str, material: Material) -> Backend:
 
 
 def _end(run: Run, notes: list[str]) -> None:
-    written = run.job.results.exclude(output__has_key="skipped")
-    summary = {"message": f"Dialogues written: {written.count():,} of {run.job.total:,}.", "notes": notes}
+    written = run.job.results.exclude(output__has_key="skipped").count()
+    summary = {"message": f"Dialogues written: {written:,} of {run.job.total:,}.", "notes": notes}
     if awaiting(run.job).exists():
         run.wait("Choose among the variations, and the job goes on.")
-    elif "study" in run.job.parameters and written.exists():
-        study, complete = study_of(run.job), written.count() == run.job.total
+    elif "study" in run.job.parameters and written:
+        study, complete = study_of(run.job), written == run.job.total
         notes += [] if complete else ["Not every system wrote every case, so the study is left for you to open."]
         run.finish(summary | {"url": reverse("study", args=[study.slug])})
         queue_send(actor=run.job.owner, study=study, job=run.job, then_open=complete)

@@ -20,7 +20,7 @@ from generation.words import is_complete, sentences_of, words_of
 # A line with a fault is tried this often before the best is kept and counted; one that can't be used, this often.
 TRIES = 3
 MAX_TRIES = 8
-SHORT_ANSWER = Length(2, 1)
+SHORT_ANSWER_WORDS = 2
 LENGTH_TOLERANCE = 0.4
 MARKUP = re.compile(r"[*#<>\[\]{}()]")
 # Old lines leave a prompt that is too long this many at a time, so that its cache stays of use.
@@ -142,7 +142,7 @@ class Natural(Recipe):
 def _answer(step: Step) -> Step:
     """The step with the model's own words in place of its backchannel."""
     size = step.size
-    return replace(step, lead="", words=max(size.words, SHORT_ANSWER.words), sentences=size.sentences)
+    return replace(step, lead="", words=max(size.words, SHORT_ANSWER_WORDS), sentences=size.sentences)
 
 
 def _miss(step: Step, said: str) -> float:

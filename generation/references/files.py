@@ -32,13 +32,11 @@ def read_references(paths: Sequence[Path], style_paths: Sequence[Path], language
     uses = ["style"] * len(style) + ["content" if style else default_use(n, len(rest)) for n in range(len(rest))]
     references, languages = [], []
     for number, (conversation, use) in enumerate(zip([*style, *rest], uses, strict=True), 1):
-        document, roles = (
-            document_of(conversation.turns, conversation.language or language),
-            guess_roles(conversation.turns),
-        )
+        roles = guess_roles(conversation.turns)
         if set(roles.values()).isdisjoint(ROLES):
             raise Refusal(f"{conversation.file}: nobody in {quote(conversation.id)} is a doctor or a patient.")
+        document = document_of(conversation.turns, conversation.language or language)
         lines, identifiers = masked_lines(document, Decisions(), [roles[label] for label in document.speakers])
-        references.append(Reference(number, lines, use != "content", use != "style", identifiers))
+        references.append(Reference.used_for(use, number, lines, identifiers))
         languages.append(document.language)
     return references, max(languages, key=languages.count, default="")

@@ -33,6 +33,11 @@ class Reference:
     identifiers: dict[str, str] = field(default_factory=dict)
     is_sample: bool = False
 
+    @classmethod
+    def used_for(cls, use: str, number: int, lines: list[Turn], identifiers: dict[str, str]) -> "Reference":
+        """`use` is style, content or both."""
+        return cls(number, lines, use != "content", use != "style", identifiers)
+
     @property
     def name(self) -> str:
         """A file's own name may be a patient's."""

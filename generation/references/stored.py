@@ -105,11 +105,7 @@ def uses_in(collection: Collection) -> list[tuple[int, str]]:
     return list(collection.transcripts.values_list("pk", "use"))
 
 
-def references_of(uses: Sequence[Sequence[int | str]]) -> list[Reference]:
+def references_of(uses: Sequence[tuple[int, str]]) -> list[Reference]:
     """Those that are still there, of the ids and uses that a job was queued with."""
     rows = Transcript.objects.filter(collection__state=Collection.State.READY).in_bulk([pk for pk, _ in uses])
-    return [
-        Reference(row.pk, row.lines, use != "content", use != "style", row.identifiers)
-        for pk, use in uses
-        if (row := rows.get(pk))
-    ]
+    return [Reference.used_for(use, row.pk, row.lines, row.identifiers) for pk, use in uses if (row := rows.get(pk))]

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from generation.words import plain, sentences_of, words_of
+from clinnlp.masking.masks import folded
+from generation.words import sentences_of, words_of
 
 NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 DOSE = re.compile(r"\d\s*(?:mg|milligram|mcg|µg|μg|microgram|g\b|gram|units?\b|eenheden|ie\b)")
@@ -35,14 +36,14 @@ class Case:
 
     def mentions(self, text: str) -> int:
         """How many of the card's drugs and lab tests the text names."""
-        said = plain(text)
-        return sum(plain(name) in said for name in (*self.drugs, *self.labs))
+        said = folded(text)
+        return sum(folded(name) in said for name in (*self.drugs, *self.labs))
 
     def contradicted_by(self, text: str, age_pattern: re.Pattern[str]) -> int:
         """Sentences with another age, dose or lab value than the card's. Only numbers in digits are seen."""
         return sum(
             self._other_age(said, age_pattern) or _other_dose(said, self.drugs) or _other_value(said, self.labs)
-            for said in map(plain, sentences_of(text))
+            for said in map(folded, sentences_of(text))
         )
 
     def _other_age(self, said: str, pattern: re.Pattern[str]) -> bool:
@@ -54,13 +55,13 @@ def _numbers(text: str) -> set[float]:
 
 
 def _other_dose(said: str, drugs: Mapping[str, str]) -> bool:
-    known = _numbers(" ".join(dose for name, dose in drugs.items() if plain(name) in said))
+    known = _numbers(" ".join(dose for name, dose in drugs.items() if folded(name) in said))
     return bool(known and DOSE.search(said)) and not known & _numbers(said)  # "from 5 to 10 mg" is a change
 
 
 def _other_value(said: str, labs: Mapping[str, str]) -> bool:
     for name, value in labs.items():
-        found = re.search(rf"\b{re.escape(plain(name))}\b", said)
+        found = re.search(rf"\b{re.escape(folded(name))}\b", said)
         nearby = found and _numbers(" ".join(words_of(said[found.end() :])[:REACH]))
         if nearby and _numbers(value) and not _numbers(value) & _numbers(said):
             return True

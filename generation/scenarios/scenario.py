@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from clinnlp.errors import Refusal
+from clinnlp.masking.masks import folded
 from clinnlp.reading.text import check_text, tidy
 from generation.scenarios.cases import Case
 from generation.scenarios.sections import Section
-from generation.words import Phrases, plain
+from generation.words import Phrases
 
 DATA = Path(__file__).parents[1] / "data"
 LANGUAGES = {"nl": "Dutch", "en": "English"}
@@ -89,10 +90,10 @@ def read_scenario(text: str) -> Scenario:
         raise Refusal(f"The scenario's language must be {' or '.join(LANGUAGES)}: those are the ones that are masked.")
     speakers, prompts, phrases, lexicons = map(top.table, ("speakers", "prompts", "phrases", "lexicons"))
     labels = {role: speakers.text(role, limit=30) for role in speakers.allow(*ROLES)}
-    if len(set(map(plain, labels.values()))) < 2 or re.search(r"[:\n]", "".join(labels.values())):
+    if len(set(map(folded, labels.values()))) < 2 or re.search(r"[:\n]", "".join(labels.values())):
         raise Refusal("The scenario's speakers need two different labels, without a colon.")
     phrases.allow(*COUNTED, *SPOKEN)
-    ages = [re.escape(plain(age)).replace(r"\#", r"\d{1,3}") for age in phrases.list("ages")]
+    ages = [re.escape(folded(age)).replace(r"\#", r"\d{1,3}") for age in phrases.list("ages")]
     return Scenario(
         name=top.text("name", limit=100),
         language=language,

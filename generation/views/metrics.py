@@ -46,7 +46,7 @@ def of_study(request: Request, slug: str) -> HttpResponse:
     if (key := request.POST.get("scenario")) in dict(scenario_choices()):
         title, parameters = f"Measure the dialogues of {study.title}", {"study": slug, "scenario": key}
         return redirect("job", queue_job(actor=request.user, kind="measuring", title=title, parameters=parameters).pk)
-    items = study.items.published().filter(source__erased=False, text="")
+    items = study.items.dialogues()
     dialogues = list(items.order_by("shuffle").values("system", "turns", "language")[:MAX_DIALOGUES])
     maker = Job.objects.filter(pk__in=study.sources.values("made_by"), parameters__has_key="scenario").first()
     context = {"study": study} | _page(request, dialogues, items.count(), maker)
