@@ -10,6 +10,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.files.items import MAX_ITEMS
 from annotation.importing.jobs import queue_send
 from annotation.models import Study
 from annotation.permissions import studies_run_by, study_run_by
@@ -18,7 +19,8 @@ from annotation.results.progress import progress_of
 from annotation.results.scores import Scores, wants_simulated
 from annotation.results.summaries import accuracies, summaries
 from annotation.reviewing.api import change_review, describe_review
-from annotation.rubrics.definitions import templates
+from annotation.rubrics.definitions import offered
+from annotation.stats.sampling import METHODS
 from annotation.studies import actions
 from clinnlp.accounts.api import ResearcherView
 from clinnlp.jobs.api import JobSerializer
@@ -38,7 +40,7 @@ class StudySerializer(serializers.ModelSerializer):
 
 
 class NewStudySerializer(StudySerializer):
-    template = serializers.ChoiceField(list(templates()), default="dialogue", write_only=True)
+    template = serializers.ChoiceField(list(offered()), default="dialogue", write_only=True)
 
     class Meta(StudySerializer.Meta):
         fields = [*StudySerializer.Meta.fields, "template"]
@@ -46,6 +48,8 @@ class NewStudySerializer(StudySerializer):
 
 class SendSerializer(serializers.Serializer):
     job = serializers.IntegerField()
+    size = serializers.IntegerField(min_value=1, max_value=MAX_ITEMS, required=False)
+    method = serializers.ChoiceField(list(METHODS), required=False)
 
 
 class StudyViewSet(ResearcherView, mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
@@ -80,11 +84,12 @@ class StudyViewSet(ResearcherView, mixins.CreateModelMixin, mixins.UpdateModelMi
 
     @action(detail=True, methods=["post"])
     def items(self, request: Request, slug: str) -> Response:
-        """Add a job's results. The reply is the job that does so."""
+        """Add a job's results, or a sample of them. The reply is the job that does so."""
         study, given = self.get_object(), SendSerializer(data=request.data)
         given.is_valid(raise_exception=True)
-        job = get_object_or_404(Job.objects.visible_to(self.actor), pk=given.validated_data["job"])
-        return Response(JobSerializer(queue_send(actor=self.actor, study=study, job=job)).data, status=202)
+        sample = dict(given.validated_data)
+        job = get_object_or_404(Job.objects.visible_to(self.actor), pk=sample.pop("job"))
+        return Response(JobSerializer(queue_send(actor=self.actor, study=study, job=job, **sample)).data, status=202)
 
     @action(detail=True, methods=["get", "post"])
     def review(self, request: Request, slug: str) -> Response:

@@ -26,8 +26,11 @@ SUBCOMMANDS = {
     "metrics": Subcommand("generation", "Automatic metrics of dialogues in files", needs_database=False),
     "expand": Subcommand("expansion", "Expand the clinical abbreviations in a file", needs_database=False),
     "score": Subcommand("expansion", "Score expansions against gold labels", needs_database=False),
+    "testset": Subcommand("expansion", "Make a test set by abbreviating notes", needs_database=False),
+    "tune": Subcommand("expansion", "Find the threshold for elicitive inference", needs_database=False),
     "wsrs": Subcommand("expansion", "Make a training set by abbreviating a corpus", needs_database=False),
     "train": Subcommand("expansion", "Train a ranker on a training set", needs_database=False),
+    "finetune": Subcommand("expansion", "Fine-tune a T5 model on a training set", needs_database=False),
 }
 
 

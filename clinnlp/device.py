@@ -14,6 +14,11 @@ def best_device() -> tuple[str, torch.dtype]:
     return "cpu", torch.float32
 
 
+def has_bfloat16(device: str) -> bool:
+    """Natively: where it is emulated, it is slower than float32."""
+    return fastest_cpu_precision() == "bfloat16" if device == "cpu" else best_device()[1] == torch.bfloat16
+
+
 def fastest_cpu_precision() -> str:
     """For a small encoder: bfloat16 where it is native, else int8 on x86, which costs it a little accuracy."""
     if torch.cpu._is_avx512_bf16_supported():

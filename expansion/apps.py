@@ -1,36 +1,43 @@
 """Registers the expansion jobs."""
 
+from importlib import import_module
+
 from django.apps import AppConfig
 
-from clinnlp.jobs.kinds import GPU_QUEUE, Kind, register
+from clinnlp.jobs.kinds import DEFAULT_QUEUE, GPU_QUEUE, Kind, register
+
+
+def _kind(name: str, label: str, run: str, form: str, queue: str = GPU_QUEUE, **rest: str) -> Kind:
+    """All but expansion itself are queued from the pages under Abbreviations."""
+    paths = {"run": f"expansion.jobs.{run}", "form": f"expansion.forms.{form}", "template": f"{name}/job.html"}
+    return Kind(name, label, queue=queue, listed=name == "expansion", admins_only=False, **paths | rest)
+
 
 KINDS = [
-    Kind(
-        "expansion",
-        "Expand abbreviations",
-        "expansion.jobs.expanding.run_expansion",
-        queue=GPU_QUEUE,
-        form="expansion.forms.expanding.ExpansionForm",
-        template="expansion/job.html",
-        rubric="grading",
-    ),
-    Kind(
+    _kind("expansion", "Expand abbreviations", "expanding.run_expansion", "expanding.ExpansionForm", rubric="grading"),
+    _kind(
         "wsrs",
         "Make a training set",
-        "expansion.jobs.sampling.run_wsrs",
-        form="expansion.forms.training.WsrsForm",
-        template="wsrs/job.html",
+        "sampling.run_wsrs",
+        "training.WsrsForm",
+        DEFAULT_QUEUE,
         clean_up="expansion.jobs.sampling.drop_shard_jobs",
     ),
     Kind("wsrs-shard", "Sample a shard", "expansion.jobs.sampling.run_shard"),
-    Kind(
-        "training",
-        "Train a ranker",
-        "expansion.jobs.training.run_training",
-        queue=GPU_QUEUE,
-        form="expansion.forms.training.TrainingForm",
-        template="training/job.html",
+    _kind("training", "Train a ranker", "training.run_training", "training.TrainingForm"),
+    _kind(
+        "finetuning", "Fine-tune T5", "training.run_finetuning", "training.FineTuningForm", template="training/job.html"
     ),
+    _kind(
+        "testset",
+        "Make a test set",
+        "testsets.run_test_set",
+        "evaluating.TestSetForm",
+        DEFAULT_QUEUE,
+        clean_up="expansion.jobs.testsets.drop_dependents",
+    ),
+    _kind("evaluation", "Score an engine", "evaluating.run_evaluation", "evaluating.EvaluationForm"),
+    _kind("tuning", "Tune the threshold", "evaluating.run_tuning", "evaluating.TuningForm"),
 ]
 
 
@@ -40,3 +47,4 @@ class ExpansionConfig(AppConfig):
     def ready(self) -> None:
         for kind in KINDS:
             register(kind)
+        import_module("expansion.studies.erasure")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from expansion.choosing import Chooser
 from expansion.dictionary.candidates import Candidate
 from expansion.dictionary.senses import Sense, shares, spelling_fits
 
@@ -9,13 +10,13 @@ from expansion.dictionary.senses import Sense, shares, spelling_fits
 OTHER_CASE = 0.02
 
 
-class Commonest:
+class Commonest(Chooser):
     name = "dictionary"
     certain = 0.7
     language = ""
     provenance: dict[str, str] = {}
 
-    def weigh(self, texts: Sequence[str], found: Sequence[list[Candidate]]) -> list[list[float]]:
+    def weigh(self, texts: Sequence[str], found: Sequence[Sequence[Candidate]]) -> list[list[float]]:
         pairs = zip(texts, found, strict=True)
         return [_chances(text[start:end], senses) for text, candidates in pairs for start, end, senses in candidates]
 

@@ -1,10 +1,12 @@
-"""The dictionaries that researchers keep beside the built-in one."""
+"""Researchers' dictionaries, the corrections accepted into them, and what ties an exercise to its engines."""
 
 from typing import Any
 
 from django.db import models
 
+from annotation.models import Item, Study
 from clinnlp.accounts.models import User
+from clinnlp.jobs.models import Job
 from clinnlp.language import language_name
 from expansion.dictionary.senses import Dictionary
 from expansion.dictionary.stored import own_dictionary
@@ -38,3 +40,31 @@ class OwnDictionary(models.Model):
 
     def may_change(self, user: User) -> bool:
         return user.is_admin or self.owner_id == user.pk
+
+
+class Correction(models.Model):
+    """A grader's long form that a researcher has accepted. Its sentence stays in the item, and is erased with it."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="corrections")
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    # Empty for an ordinary word.
+    expansion = models.TextField(blank=True)
+    dictionary = models.ForeignKey(OwnDictionary, models.CASCADE, related_name="corrections")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "start", "end"], name="one_correction_per_span")]
+
+
+class Exercise(models.Model):
+    """People against the model."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="exercise")
+    # Whether the answer key has every abbreviation.
+    exhaustive = models.BooleanField()
+    # The test set's, as `stored.py` writes it. It helps to align people's answers.
+    dictionary = models.JSONField(null=True)
+    # Expansion jobs on its snippets.
+    engines = models.ManyToManyField(Job, related_name="+")
+    # The study in which physicians rule on wordings that the key lacks.
+    rulings = models.OneToOneField(Study, models.SET_NULL, null=True, related_name="+")

@@ -29,7 +29,7 @@ class Sidecar:
         self._setup: Hashable = None
 
     def expand(self, text: str, setup: Hashable, describe: Callable[[], list[Any]]) -> Result:
-        """`describe` gives the dictionary's snapshot, the engine and the model, and is asked when `setup` changes."""
+        """`describe` gives the dictionary's snapshot and the engine's options, and is asked when `setup` changes."""
         with self._lock:
             if not self._process or self._process.poll() is not None:
                 command = [sys.executable, "-m", __name__]
@@ -70,9 +70,10 @@ def _serve() -> None:
     for request in map(json.loads, sys.stdin):
         try:
             if request["setup"]:
-                snapshot, engine, model = request["setup"]
-                expander = Expander(dictionary_of(snapshot), engine, Path(model) if model else None, "cpu")
-            reply = expander.expand(request["text"])
+                snapshot, options = request["setup"]
+                model = Path(options["model"]) if options["model"] else None
+                expander = Expander(dictionary_of(snapshot), **options | {"model": model, "device": "cpu"})
+            reply = expander.expand(request["text"], rounds=expander.has_rounds)
         except Refusal as refusal:
             reply = {"refusal": str(refusal)}
         print(json.dumps(reply), flush=True)

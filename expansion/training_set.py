@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,6 +29,8 @@ SNIPPETS, SUMMARY, SENSES = "snippets.jsonl.gz", "summary.json", "senses.csv"
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 STREAM_BYTES = 16 * 2**20
 FEW = 10
+# A single snippet among a hundred thousand would teach nothing.
+CORRECTED_COPIES = 10
 
 
 def documents(paths: Sequence[Path], shard: int = 0, shards: int = 1) -> Iterator[str]:
@@ -69,7 +71,13 @@ def missing_shards(folder: Path, settings: WsrsSettings) -> list[int]:
     return [shard for shard, path in enumerate(_shard_paths(folder, settings)) if not path.exists()]
 
 
-def merge_shards(folder: Path, dictionary: Dictionary, settings: WsrsSettings, sources: list[str]) -> dict[str, Any]:
+def merge_shards(
+    folder: Path,
+    dictionary: Dictionary,
+    settings: WsrsSettings,
+    sources: list[str],
+    corrected: Sequence[wsrs.Snippet] = (),
+) -> dict[str, Any]:
     """Write the snippets, the count for each sense and a summary, which is also returned."""
     counts: Counter[tuple[str, str]] = Counter()
     totals = Counter(snippets=0, without_abbreviations=0)
@@ -81,7 +89,7 @@ def merge_shards(folder: Path, dictionary: Dictionary, settings: WsrsSettings, s
 
     with _replacing(folder / SNIPPETS) as stream:
         shards = [partial(_rows, path) for path in _shard_paths(folder, settings)]
-        _write(stream, map(counted, wsrs.merge(list(shards), settings)))
+        _write(stream, map(counted, chain(wsrs.merge(list(shards), settings), *[corrected] * CORRECTED_COPIES)))
         if totals["snippets"] == totals["without_abbreviations"]:
             raise Refusal("None of the dictionary's long forms was found in the corpus. Are both in one language?")
     rows = [
@@ -92,6 +100,7 @@ def merge_shards(folder: Path, dictionary: Dictionary, settings: WsrsSettings, s
         csv.writer(table).writerows([("abbreviation", "expansion", "examples"), *ranked])
     summary = {
         **totals,
+        **({"corrected": len(corrected)} if corrected else {}),
         "senses": len(rows),
         "senses_without_examples": sum(count == 0 for *_, count in rows),
         "senses_with_few_examples": sum(0 < count < FEW for *_, count in rows),

@@ -71,9 +71,8 @@ def sample_shard(
             continue
         counts.update(pairs)
         negatives += not pairs
-        snippet = _substituted(
-            text, [match for match in drawn if chance.random() < settings.substitution_rate], settings
-        )
+        replaced = [match for match in drawn if chance.random() < settings.substitution_rate]
+        snippet = substituted(text, replaced, settings.lower_case)
         if len(snippet["text"].split()) >= MIN_WORDS:
             yield snippet | {"group": rarest}
 
@@ -111,11 +110,11 @@ def _snippets(document: str, settings: WsrsSettings, chance: random.Random) -> I
             yield _lower(text) if settings.lower_case else text
 
 
-def _substituted(original: str, matches: list[tuple[int, int, Sense]], settings: WsrsSettings) -> Snippet:
+def substituted(original: str, matches: list[tuple[int, int, Sense]], lower_case: bool = False) -> Snippet:
     text, spans, done = "", [], 0
     for start, end, sense in matches:
         text += original[done:start]
-        written = sense.abbreviation.lower() if settings.lower_case else sense.abbreviation
+        written = sense.abbreviation.lower() if lower_case else sense.abbreviation
         span = {"start": len(text), "end": len(text) + len(written), "abbreviation": written}
         spans.append(span | {"expansion": sense.expansion, "original": original[start:end]})
         text, done = text + written, end

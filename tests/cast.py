@@ -123,7 +123,11 @@ class Form:
         self.action = re.search(r'hx-post="([^"]+)"', page)[1]
         self.hidden = dict(re.findall(r'<input type="hidden" name="(revision|rubric|seconds)" value="([^"]*)"', page))
         self.questions = list(
-            dict.fromkeys(re.findall(r'<input (?:type="radio" )?name="([^"]+)"', page.split("</template>")[-1]))
+            dict.fromkeys(
+                re.findall(
+                    r'<(?:input|textarea) (?:type="radio" )?name="(?!comment)([^"]+)"', page.split("</template>")[-1]
+                )
+            )
         )
         self.assignment_id = int(self.action.rstrip("/").rsplit("/", 1)[1])
 
@@ -144,9 +148,9 @@ class Form:
 class Rater:
     """Someone who has followed an invitation and given consent."""
 
-    def __init__(self, study, name="Rater", *, may_publish=True):
+    def __init__(self, study, name="Rater", *, may_publish=True, group=""):
         owner = study.members.filter(role="researcher").first().user
-        self.link = membership.invite(actor=owner, study=study, name=name)
+        self.link = membership.invite(actor=owner, study=study, name=name, group=group)
         self.member = study.members.latest("pk")
         self.home = f"/studies/{study.slug}/"
         self.client = Client()

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 
 from annotation.models import Answer, Assignment, Criterion, Measurement, Member, Source, Span, Study
-from annotation.results.scores import metrics_by_item
+from annotation.results.scores import metrics_by_item, strata_of
 from annotation.reviewing.items import identifies
 
 Rows = Iterator[tuple[Any, ...]]
@@ -68,6 +68,7 @@ class Dataset:
     def items(self) -> Rows:
         cases: dict[str, int] = {}
         patients = set(self.item_rows.filter(source__patient_text=True).values_list("pk", flat=True))
+        strata = strata_of(self.study)
         fields = ("pk", "system", "case", "language", "words", "context", "text", "provenance")
         for pk, system, case, language, words, context, text, made in self.item_rows.values_list(*fields).iterator(
             CHUNK
@@ -77,7 +78,9 @@ class Dataset:
             if pk in self.withheld:
                 context, text, made = "", "", {}
             provenance = json.dumps(made, ensure_ascii=False, sort_keys=True) if made else ""
-            yield self.ids[pk], system, case, language, words, context, text, self.withheld.get(pk, ""), provenance
+            drawn = strata[pk] if pk in strata and strata[pk].is_sample else ("", None)
+            withheld = self.withheld.get(pk, "")
+            yield self.ids[pk], system, case, language, words, context, text, withheld, provenance, *drawn[:2]
 
     def turns(self) -> Rows:
         for pk, turns in self.item_rows.filter(text="").values_list("pk", "turns").iterator(CHUNK // 10):
@@ -125,7 +128,7 @@ class Dataset:
                 )
 
     def raters(self) -> Rows:
-        yield from self.members.values_list("pseudonym", "origin")
+        yield from self.members.values_list("pseudonym", "origin", "group")
 
     def rater_backgrounds(self) -> Rows:
         described = self.members.filter(origin=Member.Origin.LIVE)

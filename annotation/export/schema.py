@@ -62,6 +62,8 @@ TABLES = [
                 "The id and case are then replaced.",
             ),
             _text("provenance", "As JSON: the model, prompt, settings and seed behind the item."),
+            _text("stratum", "If the items are a sample: the job and the stratum that this one was drawn from."),
+            _whole("stratum_size", "How many items that stratum has. Weigh by this over the number that were graded."),
         ],
         ["item"],
     ),
@@ -78,7 +80,8 @@ TABLES = [
     ),
     Table(
         "spans",
-        "Abbreviations that a model expanded, or that a rater marked as missed.",
+        "Abbreviations that a model expanded, or that a rater marked as missed. In an exercise they are the answer "
+        "key: the accepted wordings between vertical bars, and uncertain for a span that counts neither way.",
         [
             ITEM,
             SPAN,
@@ -129,7 +132,11 @@ TABLES = [
     Table(
         "raters",
         "The raters who agreed to publication.",
-        [RATER, _text("origin", "live (rated in clinnlp), imported or simulated.")],
+        [
+            RATER,
+            _text("origin", "live (rated in clinnlp), imported or simulated."),
+            _text("group", "In an exercise: lay, lay_search, students or physicians."),
+        ],
         ["rater"],
     ),
     Table(

@@ -60,6 +60,7 @@ class NewItem:
     language: str = ""
     metrics: dict[str, float] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+    stratum: str = ""
     # File and row, for messages.
     origin: str = ""
 

@@ -11,6 +11,7 @@ from annotation.files import items, ratings
 from annotation.importing.items import admissible, matched_metrics
 from annotation.importing.ratings import plan_ratings
 from annotation.models import Source, Study
+from annotation.stats.sampling import METHODS
 from clinnlp.errors import Refusal
 from clinnlp.forms import ManyFilesField, SyntheticField, described
 from clinnlp.jobs.models import Upload
@@ -24,6 +25,22 @@ CONTENTS = [
     ("metrics", described("Automatic metrics", "A table with an item id and a column per metric.")),
     ("ratings", described("Ratings collected elsewhere", "A row per score, or a column per rater or criterion.")),
 ]
+
+
+class SampleForm(forms.Form):
+    size = forms.IntegerField(
+        label="Sample size",
+        min_value=1,
+        max_value=items.MAX_ITEMS,
+        required=False,
+        help_text="If empty: every snippet.",
+    )
+    method = forms.ChoiceField(
+        label="Drawn",
+        choices=list(METHODS.items()),
+        required=False,
+        help_text="Strata get equal shares, and accuracy is weighted back to the whole job.",
+    )
 
 
 class UploadForm(forms.Form):

@@ -41,7 +41,7 @@ def stage_items(staging: Staging, items: Iterable[NewItem]) -> None:
     """What may be patient text is stored masked, with its original aside for the review."""
     study, source, tally = staging.study, staging.source, Tally()
     source.awaits_review = source.patient_text
-    copied = ("key", "text", "turns", "context", "system", "case", "language", "provenance", "words")
+    copied = ("key", "text", "turns", "context", "system", "case", "language", "provenance", "stratum", "words")
     for batch in staging.batches(admissible(study, items)):
         rows = [Item(study=study, source=source, **{name: getattr(item, name) for name in copied}) for item in batch]
         spans, originals = [item.spans for item in batch], []

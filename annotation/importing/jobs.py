@@ -1,5 +1,6 @@
 """Queueing the jobs that add to a study, what they share, and the one that imports uploaded files."""
 
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,10 +33,21 @@ def check_sendable(job: Job) -> None:
         raise Refusal("This job has no finished results to send to a study.")
 
 
-def queue_send(*, actor: User, study: Study, job: Job, then_open: bool = False) -> Job:
-    """With `then_open`, a draft study is opened once the items are in, unless they await review."""
+def queue_send(
+    *, actor: User, study: Study, job: Job, then_open: bool = False, size: int | None = None, method: str = ""
+) -> Job:
+    """With `then_open`, a draft study is opened once the items are in, unless they await review.
+
+    With a `size`, only a sample of that many snippets is sent.
+    """
     check_sendable(job)
-    parameters = {"study": study.slug, "job": job.pk, "then_open": then_open}
+    parameters: dict[str, Any] = {"study": study.slug, "job": job.pk, "then_open": then_open}
+    if size:
+        if job.spec.rubric != "grading":
+            raise Refusal("Only expanded snippets can be sampled.")
+        parameters["sample"] = {"size": size, "method": method or "random", "seed": secrets.randbits(31)}
+    elif method not in ("", "random"):
+        raise Refusal("Give the number of snippets to draw.")
     return queue_job(actor=actor, kind="send", title=f"Send job {job.pk} to {study.title}", parameters=parameters)
 
 

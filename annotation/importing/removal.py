@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import CharField, Value
 from django.db.models.functions import Cast, Concat
+from django.dispatch import Signal
 
 from annotation.export.jobs import exports_of
 from annotation.importing.staging import UNDER_WAY, discard, id_batches
@@ -12,8 +13,11 @@ from annotation.reviewing.strings import delete_strings, flush_deleted_text, tri
 from clinnlp.accounts.models import User
 from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
-from clinnlp.jobs.actions import cancel_job, delete_job
+from clinnlp.jobs.actions import discard_jobs
 from clinnlp.jobs.models import Job, Upload
+
+# Sent with `actor` and `source` when a source's text is about to go, so that producers can delete their copies of it.
+text_going = Signal()
 
 
 def remove_source(*, actor: User, source: Source) -> None:
@@ -25,6 +29,7 @@ def remove_source(*, actor: User, source: Source) -> None:
             raise Refusal(UNDER_WAY)
         Source.objects.filter(pk=source.pk).update(published=False)
         record(actor, "source.remove", study.slug, source=source.pk)
+    text_going.send(Source, actor=actor, source=source)
     discard(source)
     if source.awaits_review:
         trim_decisions(study)
@@ -42,6 +47,7 @@ def erase_source(*, actor: User, source: Source, keep_producer: bool = False) ->
         study = source.study.locked()
         Source.objects.filter(pk=source.pk).update(erased=True, awaits_review=False, decisions={})
         record(actor, "source.erase", study.slug, source=source.pk)
+    text_going.send(Source, actor=actor, source=source)
     delete_strings(source)
     trim_decisions(study)
     for batch in id_batches(source.items.all()):
@@ -79,6 +85,7 @@ def delete_study(*, actor: User, study: Study) -> None:
         study.assignments.filter(source=None).delete()
         record(actor, "study.delete", study.slug)
     for source in list(study.sources.order_by("-pk")):
+        text_going.send(Source, actor=actor, source=source)
         discard(source)
     User.objects.filter(is_guest=True, memberships__study=study).update(is_active=False)
     study.delete()
@@ -88,9 +95,5 @@ def delete_study(*, actor: User, study: Study) -> None:
 def _delete_copies(actor: User, study: Study, *producers: Job) -> None:
     for upload in Upload.objects.filter(subject=study.slug):
         upload.discard()
-    for job in [*exports_of(study), *producers]:
-        if job.is_active:
-            cancel_job(actor=actor, job=job)
-            job.refresh_from_db()
-        delete_job(actor=actor, job=job)
+    discard_jobs(actor=actor, jobs=[*exports_of(study), *producers])
     flush_deleted_text()

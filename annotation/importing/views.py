@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation.importing import jobs, removal
-from annotation.importing.forms import UploadForm, mapping_form
+from annotation.importing.forms import SampleForm, UploadForm, mapping_form
 from annotation.models import Source
 from annotation.permissions import as_researcher
 from annotation.studies.actions import create_study
@@ -66,16 +66,18 @@ def preview(request: Request, slug: str, content: str, bundle: uuid.UUID) -> Htt
 @require_POST
 def send(request: Request, pk: int) -> HttpResponse:
     """One step from a job's results to a study, existing or new."""
-    job = job_for(request, pk)
+    job, sample = job_for(request, pk), SampleForm(request.POST)
     with refusal_as_message(request), transaction.atomic():
         jobs.check_sendable(job)
+        if not sample.is_valid():
+            raise Refusal("A sample is a whole number of snippets, drawn in one of the listed ways.")
         if slug := request.POST.get("study"):
             study = as_researcher(request, slug)
         elif title := request.POST.get("title", "").replace("\0", "").strip()[:200]:
             study = create_study(actor=request.user, title=title, template=job.spec.rubric)
         else:
             raise Refusal("Choose a study, or give a title for a new one.")
-        return redirect("job", jobs.queue_send(actor=request.user, study=study, job=job).pk)
+        return redirect("job", jobs.queue_send(actor=request.user, study=study, job=job, **sample.cleaned_data).pk)
     return redirect("job", pk)
 
 

@@ -59,6 +59,8 @@ class Assignment(models.Model):
     source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="assignments")
 
     lease_until = models.DateTimeField(null=True)
+    # In an exercise with a time limit. Neither reloading nor a new lease moves it.
+    deadline = models.DateTimeField(null=True)
     draft = models.JSONField(null=True)
     # Goes up with every submission. A form that carries an older number is from a stale tab.
     revision = models.PositiveIntegerField(default=0)

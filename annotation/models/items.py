@@ -48,6 +48,8 @@ class Source(models.Model):
     # For ratings: whether their raters agreed to publication.
     may_publish = models.BooleanField(default=False)
     erased = models.BooleanField(default=False)
+    # If its items are a sample: the "job" they were drawn from, the "method", the "seed", and the strata's "sizes".
+    sample = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = SourceQuerySet.as_manager()
@@ -92,6 +94,7 @@ class Item(models.Model):
     case = models.CharField(max_length=200, blank=True)
     words = models.PositiveIntegerField()
     provenance = models.JSONField(default=dict)
+    stratum = models.CharField(max_length=40, blank=True, default="")
 
     # Raters see turns, or text with spans, under an optional context.
     language = models.CharField(max_length=20, blank=True)
@@ -114,7 +117,10 @@ class Item(models.Model):
 
 
 class Span(models.Model):
-    """A stretch of an item's text, in Python string indices: expanded by a model, or marked by a rater as missed."""
+    """A stretch of an item's text, in Python string indices: expanded by a model, or marked by a rater as missed.
+
+    In an exercise, spans are the answer key: `expansion` lists the accepted wordings, and `uncertain` means optional.
+    """
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="spans")
     start = models.PositiveIntegerField()

@@ -44,6 +44,12 @@ class Member(models.Model):
         BOTH = "nl_en", _("Both Dutch and English")
         OTHER = "other", _("Another language")
 
+    class Group(models.TextChoices):
+        LAY = "lay", "Lay people"
+        LAY_SEARCH = "lay_search", "Lay people with search"
+        STUDENTS = "students", "Medical students"
+        PHYSICIANS = "physicians", "Physicians"
+
     PROFILE = ("profession", "specialty", "experience", "native_language")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="members")
@@ -52,6 +58,8 @@ class Member(models.Model):
     name = models.CharField(max_length=200)
     role = models.CharField(max_length=10, choices=Role, default=Role.RATER)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.LIVE)
+    # Only in an exercise.
+    group = models.CharField(max_length=20, choices=Group, blank=True, default="")
     is_active = models.BooleanField(default=True)
     # Random, so it says nothing about the person and differs between studies.
     pseudonym = models.CharField(max_length=20, default=new_pseudonym)

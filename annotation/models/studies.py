@@ -59,8 +59,22 @@ class Study(models.Model):
         return self.consents.get(version=self.consent_version)
 
     @property
+    def is_exercise(self) -> bool:
+        """Whether its raters write abbreviations out themselves, to be marked like an engine."""
+        return asks_to_write_out(self.current_criteria)
+
+    @property
+    def has_fixed_rubric(self) -> bool:
+        return any(criterion.key in (Criterion.WRITTEN_OUT, Criterion.RULING) for criterion in self.current_criteria)
+
+    @property
+    def grades_expansions(self) -> bool:
+        return any(criterion.is_grade for criterion in self.current_criteria)
+
+    @property
     def takes_dialogues(self) -> bool:
-        return not self.current_criteria or not all(criterion.per_span for criterion in self.current_criteria)
+        only_spans = self.current_criteria and all(criterion.per_span for criterion in self.current_criteria)
+        return not (only_spans or self.has_fixed_rubric)
 
     def locked(self) -> "Study":
         """This study afresh, held until the transaction ends. Whatever changes its queue or design takes this lock."""
@@ -101,6 +115,8 @@ class Criterion(models.Model):
 
     # The per-span criterion with this key holds the four grades that accuracy is computed from.
     GRADE = "grade"
+    # The only criterion of an exercise, and of its rulings. No other key has a hyphen.
+    WRITTEN_OUT, RULING = "written-out", "same-meaning"
     DEFINITION = ("key", "kind", "scope", "name", "question", "levels", "required", "follows")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="criteria")
@@ -150,6 +166,10 @@ class RubricEntry(models.Model):
     rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="entries")
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="entries")
     position = models.PositiveSmallIntegerField()
+
+
+def asks_to_write_out(criteria: tuple[Criterion, ...]) -> bool:
+    return any(criterion.key == Criterion.WRITTEN_OUT for criterion in criteria)
 
 
 @lru_cache(maxsize=256)

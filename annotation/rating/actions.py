@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.models import Answer, Assignment, Member, Span
-from annotation.rating import queue
+from annotation.rating import exercise, queue
 from annotation.rating.blinding import sheet_for
 from annotation.rating.responses import Response, completed, read_form, stored_response
 from clinnlp.errors import Refusal
@@ -23,7 +23,10 @@ def start(*, member: Member) -> queue.Offer | None:
 
 def save_draft(*, member: Member, assignment_id: int, form: QueryDict) -> None:
     """Keep unfinished work and renew the lease. A draft that arrives after the submission does nothing."""
-    response = read_form(form, sheet_for(own_assignment(member, assignment_id)))
+    assignment = own_assignment(member, assignment_id)
+    if exercise.is_overdue(assignment):
+        return
+    response = read_form(form, sheet_for(assignment))
     renewed = Case(When(state=Assignment.State.RESERVED, then=Value(queue.lease_end(member.study))), default=None)
     Assignment.objects.filter(pk=assignment_id, revision=0).update(
         draft=None if response == Response() else response.to_json(), active_seconds=_seconds(form), lease_until=renewed
@@ -35,10 +38,15 @@ def submit(*, member: Member, assignment_id: int, form: QueryDict, then_next: bo
     with queue.turn(member) as member:
         assignment = own_assignment(member, assignment_id)
         sheet = sheet_for(assignment)
-        response = completed(read_form(form, sheet), sheet)
+        response = read_form(form, sheet)
+        response = completed(exercise.as_counted(assignment, sheet, response) if sheet.is_exercise else response, sheet)
         before = stored_response(assignment) if assignment.is_finished else None
 
         if response != before:  # else it is a retry or a double click
+            if before and sheet.is_exercise:
+                raise Refusal(
+                    _("You already submitted this snippet, and that answer stands. Reload the page to go on.")
+                )
             if not (member.study.is_open and member.is_active):
                 raise Refusal(_("This study has closed, so this answer was not saved."))
             if form.get("revision") != str(assignment.revision):

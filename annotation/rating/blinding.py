@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from annotation.models import Assignment, Criterion, Item, Span
-from annotation.models.studies import criteria_of
+from annotation.models.studies import asks_to_write_out, criteria_of
 from clinnlp.reading.transcripts import Turn
 
 Range = tuple[int, int]
@@ -35,13 +35,17 @@ class Sheet:
         return [criterion for criterion in self.span_criteria if criterion.follows]
 
     @property
+    def is_exercise(self) -> bool:
+        return asks_to_write_out(self.criteria)
+
+    @property
     def is_markable(self) -> bool:
         return bool(self.text and self.span_criteria)
 
 
 def blind(item: Item, criteria: tuple[Criterion, ...]) -> Sheet:
     expansions = {}
-    if item.text:
+    if item.text and not asks_to_write_out(criteria):  # whose spans are the answer key
         spans = Span.objects.filter(item=item, marked_in=None).values_list("start", "end", "expansion")
         expansions = {(start, end): expansion for start, end, expansion in sorted(spans)}
     return Sheet(criteria, item.language, item.context, item.text, item.turns, expansions)

@@ -51,6 +51,7 @@ def consent(request: Request, slug: str) -> HttpResponse:
     context = {
         "study": study,
         "member": member,
+        "group": member.group,
         "form": form,
         "consent": study.current_consent,
     }

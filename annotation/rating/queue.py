@@ -15,6 +15,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from annotation.models import Assignment, Item, Member, Source, Study
+from annotation.rating import exercise
 
 # A rater's next item is drawn from the first 50 open ones in the study's shuffled order. Up to that size every
 # rater's order is an independent shuffle. Beyond it raters stay near each other, so a study that is only partly
@@ -63,7 +64,7 @@ def offer(member: Member) -> Offer:
     if not window:
         mine = member.assignments.finished().values("item")
         held = Assignment.objects.filter(study=study, lease_until__isnull=False).exclude(item__in=mine)
-        return Offer(None, waiting=held.exists())
+        return Offer(None, waiting=not study.is_exercise and held.exists())
 
     item = Item.objects.get(pk=random.choice(window)[0])
     take_place(study, item.pk)
@@ -74,6 +75,7 @@ def offer(member: Member) -> Offer:
         rubric_id=study.rubric_id,
         position=member.served + 1,
         lease_until=lease_end(study),
+        deadline=exercise.deadline_for(member),
     )
     # Near the end, start from the top again: items that were passed as full may have been given back.
     cursor = window[0][1] if len(window) == WINDOW else 0
@@ -111,6 +113,7 @@ def _window(member: Member, start: int) -> list[tuple[int, int]]:
         Item.objects.filter(study=member.study_id, shuffle__gte=start, taken__lt=member.study.raters_per_item)
         .filter(~Exists(seen))
         .exclude(source__in=hidden)
+        .exclude(pk__in=exercise.withheld_from(member) if member.study.is_exercise else ())
         .order_by("shuffle")
         .values_list("pk", "shuffle")[:WINDOW]
     )

@@ -1,5 +1,6 @@
 """The rating page, and a rater's list of their own answers."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -15,7 +16,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from annotation.models import Assignment, Member
 from annotation.permissions import as_rater
-from annotation.rating import actions
+from annotation.rating import actions, exercise
 from annotation.rating.blinding import sheet_for
 from annotation.rating.markup import task_context
 from annotation.rating.queue import Offer
@@ -41,13 +42,14 @@ def assignment(request: Request, slug: str, pk: int) -> HttpResponse:
     member = as_rater(request, slug)
     if request.method != "POST":
         own = actions.own_assignment(member, pk)
-        if not (own.is_finished and member.study.is_open):
+        if not (own.is_finished and member.study.is_open) or member.study.is_exercise:
             return redirect("rate", slug)
         return _page(request, member, Offer(own))
 
     is_correction = request.POST.get("revision", "0") != "0"
+    stops = is_correction or "pause" in request.POST
     try:
-        offer = actions.submit(member=member, assignment_id=pk, form=request.POST, then_next=not is_correction)
+        offer = actions.submit(member=member, assignment_id=pk, form=request.POST, then_next=not stops)
     except Refusal as refusal:
         return _refused(refusal)
     if is_correction:
@@ -61,7 +63,7 @@ def assignment(request: Request, slug: str, pk: int) -> HttpResponse:
         and str(following.rubric_id) == request.POST.get("rubric")
     ):
         return HttpResponse(render_to_string("rating/task.html", _task(member, offer)))
-    onward = reverse("answers" if is_correction else "rate", args=[slug])
+    onward = reverse("answers" if stops else "rate", args=[slug])
     return HttpResponseClientRedirect(onward) if "HX-Request" in request.headers else redirect(onward)
 
 
@@ -100,7 +102,12 @@ def _page(request: Request, member: Member, offer: Offer) -> HttpResponse:
 def _task(member: Member, offer: Offer) -> dict[str, Any]:
     own = offer.assignment
     assert own
-    return task_context(sheet_for(own), stored_response(own)) | {
+    sheet, response = sheet_for(own), stored_response(own)
+    if sheet.is_exercise and not response.answers:
+        response = replace(response, answers=exercise.prefilled(sheet).answers)
+    return task_context(sheet, response) | {
+        "group": member.group,
+        "seconds_left": exercise.seconds_left(own),
         "study": member.study,
         "action": reverse("assignment", args=[member.study.slug, own.pk]),
         "position": own.position,

@@ -47,7 +47,7 @@ def scatter(x: np.ndarray, y: np.ndarray, systems: np.ndarray, ids: np.ndarray, 
     rows = np.flatnonzero(~(np.isnan(x) | np.isnan(y)))
     if not len(rows):
         return None
-    ticks = _round_ticks(float(x[rows].min()), float(x[rows].max()))
+    ticks = round_ticks(float(x[rows].min()), float(x[rows].max()))
     thinned = len(rows) > MAX_POINTS
     if thinned:
         rows = np.random.default_rng(0).choice(rows, MAX_POINTS, replace=False)
@@ -62,7 +62,7 @@ def scatter(x: np.ndarray, y: np.ndarray, systems: np.ndarray, ids: np.ndarray, 
     return Scatter(points, [(across(t), f"{t:.6g}") for t in ticks], [(up(v), str(v)) for v in scale], thinned)
 
 
-def _round_ticks(low: float, high: float) -> list[float]:
+def round_ticks(low: float, high: float) -> list[float]:
     rough = high / 5 - low / 5 or abs(low) / 5 or 1
     unit = 10.0 ** max(-300, math.floor(math.log10(rough)))
     step = next(factor * unit for factor in (1, 2, 5, 10) if factor * unit >= rough * 0.999)

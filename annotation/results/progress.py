@@ -36,16 +36,18 @@ def progress_of(study: Study) -> Progress:
             work.filter(kind=kind).values("item", "member").distinct().count() if (kind, "submitted") in groups else 0
         )
 
+    raters = study.members.filter(role=Member.Role.RATER, origin=Member.Origin.LIVE, is_active=True).count()
+    each = max(1, raters) if study.is_exercise else study.raters_per_item
     return Progress(
         items=items,
         awaiting_review=study.sources.awaiting_review().aggregate(items=Sum("size", default=0))["items"],
-        complete=live.values("item").annotate(n=Count("pk")).filter(n__gte=study.raters_per_item).count(),
+        complete=live.values("item").annotate(n=Count("pk")).filter(n__gte=each).count(),
         ratings=groups.get(("live", "submitted"), 0),
-        wanted=study.items.ratable().count() * study.raters_per_item + live.filter(item__source__erased=True).count(),
+        wanted=study.items.ratable().count() * each + live.filter(item__source__erased=True).count(),
         reserved=groups.get(("live", "reserved"), 0),
         skipped=groups.get(("live", "skipped"), 0),
         surplus=groups.get(("surplus", "submitted"), 0),
         imported=elsewhere(Assignment.Kind.IMPORTED),
         simulated=elsewhere(Assignment.Kind.SIMULATED),
-        raters=study.members.filter(role=Member.Role.RATER, origin=Member.Origin.LIVE, is_active=True).count(),
+        raters=raters,
     )

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from annotation.models import Answer, Assignment, Criterion, Measurement, Span, Study
-from annotation.stats.grades import merge_marks
+from annotation.stats.grades import Stratum, merge_marks
 
 LENGTH = "length in words"
 SCORE = np.dtype([("criterion", "i8"), ("item", "i8"), ("span", "i8"), ("rater", "i8"), ("value", "i8")])
@@ -41,6 +41,24 @@ def metrics_by_item(measurements: QuerySet[Measurement]) -> dict[int, dict[str, 
     for item, values in measurements.filter(source__published=True).order_by("source").values_list("item", "values"):
         merged[item].update(values)
     return merged
+
+
+def strata_of(study: Study) -> dict[int, Stratum]:
+    """By item; empty if the study has no sample. Beside samples, a source that was added whole is a stratum too."""
+    sources = {source.pk: source for source in study.sources.filter(published=True).order_by("pk")}
+    # Of several draws from one job, the latest knows the sizes.
+    sizes = {source.sample["job"]: source.sample["sizes"] for source in sources.values() if source.sample}
+    if not sizes:
+        return {}
+    items = list(study.items.published().values_list("pk", "source", "stratum", "system"))
+    whole = Counter((source, system) for _, source, _, system in items)
+
+    def stratum(source: int, name: str, system: str) -> Stratum:
+        if sample := sources[source].sample:
+            return Stratum(f"job {sample['job']}: {name}", sizes[sample["job"]][name])
+        return Stratum(f"source {source}: {system}", whole[source, system], is_sample=False)
+
+    return {pk: stratum(source, name, system) for pk, source, name, system in items}
 
 
 class Scores:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotation.models import Criterion
-from annotation.results.scores import Scores
+from annotation.results.scores import Scores, strata_of
 from annotation.stats.alpha import Agreement, agreement
 from annotation.stats.estimates import Estimate, group_means, mean
 from annotation.stats.grades import Accuracy, GradedSnippet, accuracy
@@ -62,15 +62,19 @@ def accuracies(scores: Scores) -> list[tuple[str, Accuracy]]:
         ["item", "span", "value"]
     ].tolist():
         grades[item][span].append(value)
-    by_system = defaultdict(list)
+    by_system, strata, designs = defaultdict(list), strata_of(scores.study), defaultdict(set)
     for item in grades.keys() | scores.markers.keys():
         marks = [len({rater for _, rater in group}) for group in scores.marks.get(item, [])]
         system = scores.items.systems[scores.items.rows(np.array(item))]
-        by_system[system].append(GradedSnippet(scores.markers[item], list(grades[item].values()), marks))
+        graded = GradedSnippet(scores.markers[item], list(grades[item].values()), marks, strata.get(item))
+        by_system[system].append(graded)
     if not by_system:
         return []
-    overall = accuracy([snippet for snippets in by_system.values() for snippet in snippets])
-    return [(ALL_SYSTEMS, overall), *((name, accuracy(by_system[c])) for c, name in _systems(scores) if c in by_system)]
+    for item, system in zip(scores.items.ids.tolist(), scores.items.systems, strict=True) if strata else ():
+        designs[system].add(strata[item])
+    overall = accuracy([snippet for snippets in by_system.values() for snippet in snippets], set(strata.values()))
+    each = ((name, accuracy(by_system[code], designs[code])) for code, name in _systems(scores) if code in by_system)
+    return [(ALL_SYSTEMS, overall), *each]
 
 
 def _systems(scores: Scores) -> list[tuple[int, str]]:

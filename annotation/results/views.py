@@ -5,9 +5,9 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.models import Answer, Assignment, Study
+from annotation.models import Answer, Assignment, Criterion, Study
 from annotation.permissions import as_researcher
 from annotation.results import charts, correlations
 from annotation.results.progress import progress_of
@@ -24,6 +24,8 @@ RECENT_COMMENTS = 8
 def results(request: Request, slug: str) -> HttpResponse:
     context = _context(request, slug)
     study, simulated = context["study"], context["simulated"]
+    if study.is_exercise:
+        return redirect("exercise", slug)
     scores = Scores(study, simulated=simulated)
     found = summaries(scores)
     context |= {
@@ -77,7 +79,7 @@ def _context(request: Request, slug: str) -> dict[str, Any]:
 
 def _remarks(study: Study, simulated: bool) -> QuerySet[Assignment]:
     """Work with a comment, a flagged turn, a reason for skipping or a written answer, newest first."""
-    written = Answer.objects.exclude(text="")
+    written = Answer.objects.exclude(text="").exclude(criterion__key=Criterion.WRITTEN_OUT)
     wrote = Exists(written.filter(assignment=OuterRef("pk")))
     return (
         study.assignments.pool(simulated=simulated)

@@ -34,6 +34,8 @@ def save_rubric(*, actor: User | None, study: Study, definitions: list[Definitio
 
 def replace_rubric(*, actor: User | None, study: Study, criteria: list[Criterion]) -> Rubric:
     """Make these criteria, saved or not, the rubric of a locked study."""
+    if study.rubric and study.has_fixed_rubric:
+        raise Refusal("This study's answers are marked by a fixed rule, so its rubric can't be changed.")
     old, version = study.rubric, 1
     if old and is_frozen(old):
         version = old.version + 1

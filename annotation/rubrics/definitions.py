@@ -37,6 +37,11 @@ def templates() -> dict[str, dict[str, Any]]:
     return found
 
 
+def offered() -> dict[str, dict[str, Any]]:
+    """Those that a researcher can start a study from. The others need items of a special kind."""
+    return {name: template for name, template in templates().items() if not template.get("internal")}
+
+
 def key_for(name: str, taken: set[str]) -> str:
     """The identifier that a new criterion has in exports."""
     stem = "_".join("".join(c if c.isalnum() else " " for c in name.casefold()).split())[:60] or "criterion"

@@ -37,22 +37,25 @@ def mean(values: np.ndarray, lowest: float, highest: float) -> Estimate:
     return Estimate(centre, n, max(lowest, centre - margin), min(highest, centre + margin))
 
 
-def proportion(successes: ArrayLike, trials: ArrayLike) -> Estimate:
+def proportion(successes: ArrayLike, trials: ArrayLike, weights: ArrayLike = 1) -> Estimate:
     """A pooled proportion from counts per cluster, with a Wilson interval on the effective sample size.
 
-    Spans of one snippet tend to go wrong together, so they are worth fewer than as many independent ones.
+    Spans of one snippet tend to go wrong together, so they are worth fewer than as many independent ones. Unequal
+    weights lower their worth too, and it is never taken to be above Kish's effective size.
     """
-    hits, tries = np.asarray(successes, float), np.asarray(trials, float)
-    hits, tries = hits[tries > 0], tries[tries > 0]
+    columns = np.array(np.broadcast_arrays(successes, trials, weights), float)
+    hits, tries, weight = columns[:, columns[1] > 0]
     total, clusters = int(tries.sum()), len(tries)
     if not total:
         return Estimate(None, 0, reason="Nothing has been graded that counts towards this.")
-    p = float(hits.sum() / total)
+    weighted = float(weight @ tries)
+    p = float(weight @ hits) / weighted
     if clusters > 1 and 0 < p < 1:
-        variance = float(((hits - p * tries) ** 2).sum()) * clusters / (clusters - 1) / total**2
-        n = min(total, p * (1 - p) / variance) if variance else total
-    else:
-        n = clusters  # nothing shows how alike the spans of a snippet are, so assume the worst
+        variance = float(((weight * (hits - p * tries)) ** 2).sum()) * clusters / (clusters - 1) / weighted**2
+        kish = weighted**2 / float(weight**2 @ tries)
+        n = min(kish, p * (1 - p) / variance) if variance else kish
+    else:  # nothing shows how alike the spans of a snippet are, so assume the worst
+        n = float(weight.sum() ** 2 / (weight**2).sum())
     z = 1.959964
     centre, margin = p + z**2 / (2 * n), z * (p * (1 - p) / n + z**2 / (4 * n**2)) ** 0.5
     low, high = ((centre + sign * margin) / (1 + z**2 / n) for sign in (-1, 1))

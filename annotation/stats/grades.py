@@ -1,10 +1,10 @@
 """Accuracy of expansions, from physicians' grades."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from annotation.stats.estimates import Estimate, proportion
 
@@ -26,6 +26,13 @@ VERDICTS = {
 }
 
 
+class Stratum(NamedTuple):
+    name: str
+    # The snippets that it has, drawn or not.
+    size: int
+    is_sample: bool = True
+
+
 @dataclass(frozen=True)
 class GradedSnippet:
     # How many graders could mark what the model missed. Those whose grades were imported could not.
@@ -34,6 +41,7 @@ class GradedSnippet:
     grades: Sequence[Sequence[int]]
     # For each stretch that the model left alone, how many graders marked it as an abbreviation.
     marks: Sequence[int]
+    stratum: Stratum | None = None
 
 
 @dataclass(frozen=True)
@@ -45,17 +53,25 @@ class Accuracy:
     detection_precision: Estimate
     detection_recall: Estimate
     total_accuracy: Estimate
+    # If the snippets are a sample: each stratum's name, size and graded snippets.
+    strata: list[dict[str, str | int]]
 
 
-def accuracy(snippets: Sequence[GradedSnippet]) -> Accuracy:
-    """Each span counts once, by the majority of its graders."""
+def accuracy(snippets: Sequence[GradedSnippet], strata: Collection[Stratum] = ()) -> Accuracy:
+    """Each span counts once, by the majority of its graders. A sampled snippet stands for its share of its stratum."""
     tallies = [_tally(snippet) for snippet in snippets]
+    strata = sorted(strata) if any(stratum.is_sample for stratum in strata) else []
 
     def share(part: set[str], *rest: str) -> Estimate:
         whole = part | set(rest)
-        usable = [t for t, snippet in zip(tallies, snippets, strict=True) if snippet.markers or "missed" not in rest]
-        return proportion(*([sum(tally[v] for v in verdicts) for tally in usable] for verdicts in (part, whole)))
+        usable = [(t, s.stratum) for t, s in zip(tallies, snippets, strict=True) if s.markers or "missed" not in rest]
+        graded = Counter(stratum for _, stratum in usable)
+        if ungraded := next((stratum for stratum in strata if not graded[stratum]), None):
+            return Estimate(None, 0, reason=f"Nothing has been graded yet in the stratum “{ungraded.name}”.")
+        hits, tries = ([sum(tally[v] for v in verdicts) for tally, _ in usable] for verdicts in (part, whole))
+        return proportion(hits, tries, [s.size / graded[s] if s and strata else 1 for _, s in usable])
 
+    counts = Counter(snippet.stratum for snippet in snippets)
     return Accuracy(
         snippets=len(snippets),
         counts={v: sum(tally[v] for tally in tallies) for v in ("right", "wrong", "spurious", "missed", "open")},
@@ -63,7 +79,14 @@ def accuracy(snippets: Sequence[GradedSnippet]) -> Accuracy:
         detection_precision=share({"right", "wrong"}, "spurious"),
         detection_recall=share({"right", "wrong"}, "missed"),
         total_accuracy=share({"right"}, "wrong", "missed"),
+        strata=[{"name": stratum.name, "size": stratum.size, "graded": counts[stratum]} for stratum in strata],
     )
+
+
+def verdict(grades: Sequence[int]) -> str:
+    """The majority's, or "open"."""
+    likeliest, votes = Counter(VERDICTS[Grade(grade)] for grade in grades).most_common(1)[0]
+    return likeliest if 2 * votes > len(grades) else "open"
 
 
 def merge_marks(marks: Iterable[tuple[int, int, Mark]]) -> list[list[Mark]]:
@@ -79,10 +102,7 @@ def merge_marks(marks: Iterable[tuple[int, int, Mark]]) -> list[list[Mark]]:
 
 
 def _tally(snippet: GradedSnippet) -> Counter[str]:
-    tally: Counter[str] = Counter()
-    for grades in filter(None, snippet.grades):
-        verdict, votes = Counter(VERDICTS[Grade(grade)] for grade in grades).most_common(1)[0]
-        tally[verdict if 2 * votes > len(grades) else "open"] += 1
+    tally = Counter(map(verdict, filter(None, snippet.grades)))
     for votes in snippet.marks:
         if 2 * votes >= snippet.markers:
             tally["missed" if 2 * votes > snippet.markers else "open"] += 1

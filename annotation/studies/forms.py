@@ -4,8 +4,8 @@ from typing import Any
 
 from django import forms
 
-from annotation.models import Study
-from annotation.rubrics.definitions import templates
+from annotation.models import Member, Study
+from annotation.rubrics.definitions import offered
 from annotation.studies.membership import INVITATION_DAYS
 from clinnlp.accounts.models import User
 from clinnlp.forms import described
@@ -16,7 +16,7 @@ MAX_INVITATIONS = 200
 class NewStudyForm(forms.ModelForm):
     template = forms.ChoiceField(
         label="Rubric",
-        choices=lambda: [(name, described(t["title"], t["summary"])) for name, t in templates().items()],
+        choices=lambda: [(name, described(t["title"], t["summary"])) for name, t in offered().items()],
         initial="dialogue",
         widget=forms.RadioSelect,
     )
@@ -45,6 +45,15 @@ class DesignForm(forms.ModelForm):
         fields = ["title", "instructions", "raters_per_item", "lease_minutes"]
         widgets = {"instructions": forms.Textarea({"rows": 4})}
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.is_exercise:  # everyone gets every snippet
+            del self.fields["raters_per_item"], self.fields["lease_minutes"]
+
+    @property
+    def design(self) -> dict[str, Any]:
+        return {name: value for name, value in self.cleaned_data.items() if name in self.Meta.fields}
+
     def clean(self) -> None:
         super().clean()
         if not self.errors and not self.consent:
@@ -56,7 +65,16 @@ class DesignForm(forms.ModelForm):
         return {language: text.replace("\r\n", "\n") for language, text in texts.items() if text}
 
 
-class InviteForm(forms.Form):
+class JoiningForm(forms.Form):
+    """In an exercise, everyone joins a group."""
+
+    def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if study.is_exercise:
+            self.fields["group"] = forms.ChoiceField(choices=[("", "Choose a group"), *Member.Group.choices])
+
+
+class InviteForm(JoiningForm):
     names = forms.CharField(
         widget=forms.Textarea({"rows": 3}), help_text="One rater a line. Each gets a personal link, which you pass on."
     )
@@ -76,11 +94,13 @@ class AccountField(forms.ModelChoiceField):
         return f"{obj.name} ({obj.role})"
 
 
-class AddAccountForm(forms.Form):
+class AddAccountForm(JoiningForm):
     user = AccountField(None, label="Account", help_text="Researchers can then run this study, and raters rate in it.")
 
     def __init__(self, study: Study, *args: Any) -> None:
-        super().__init__(*args)
+        super().__init__(study, *args, auto_id="account_%s")
+        if study.is_exercise:
+            self.fields["group"].required = False  # a researcher has none
         members = study.members.filter(is_active=True, user__isnull=False).values("user")
         others = User.objects.filter(is_guest=False, is_active=True).exclude(pk__in=members).order_by("name")
         self.fields["user"].queryset = others  # type: ignore[attr-defined]

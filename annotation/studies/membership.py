@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Assignment, Invitation, Member, Study
 from annotation.rating import queue
+from annotation.rating.exercise import MAY_READ_PATIENT_TEXT
 from clinnlp.accounts.actions import create_guest
 from clinnlp.accounts.models import User
 from clinnlp.accounts.tokens import digest, new_token
@@ -21,9 +22,10 @@ INVITATION_DAYS = 14
 
 
 @transaction.atomic
-def invite(*, actor: User, study: Study, name: str, days: int = INVITATION_DAYS) -> str:
+def invite(*, actor: User, study: Study, name: str, days: int = INVITATION_DAYS, group: str = "") -> str:
     """Add a rater, and return the path of their personal link."""
-    member = study.members.create(user=create_guest(name=name), name=name)
+    _check_group(study, group)
+    member = study.members.create(user=create_guest(name=name), name=name, group=group)
     return renew_invitation(actor=actor, member=member, days=days)
 
 
@@ -58,14 +60,15 @@ def accept_invitation(invitation: Invitation) -> User:
 
 
 @transaction.atomic
-def add_account(*, actor: User, study: Study, user: User) -> None:
+def add_account(*, actor: User, study: Study, user: User, group: str = "") -> None:
     """A researcher's account joins as a researcher, a rater's as a rater. Nobody is ever both in one study."""
     if user.is_guest:
         raise Refusal("An invited rater belongs to one study. Invite them to this one separately.")
     role = Member.Role.RESEARCHER if user.is_researcher else Member.Role.RATER
-    member, _created = study.members.update_or_create(
-        user=user, defaults={"is_active": True}, create_defaults={"name": user.name, "role": role}
-    )
+    if role == Member.Role.RATER:
+        _check_group(study, group)
+    new = {"name": user.name, "role": role, "group": group if role == Member.Role.RATER else ""}
+    member, _created = study.members.update_or_create(user=user, defaults={"is_active": True}, create_defaults=new)
     record(actor, "member.add", study.slug, member=member.pk, role=member.role)
 
 
@@ -96,3 +99,10 @@ def withdraw_from_publication(*, actor: User, member: Member) -> None:
     """At the rater's request, since their link stops working when the study closes. Only they can agree again."""
     Member.objects.filter(pk=member.pk).update(may_publish=False)
     record(actor, "consent.withdraw", member.study.slug, member=member.pk)
+
+
+def _check_group(study: Study, group: str) -> None:
+    if study.is_exercise and group not in Member.Group:
+        raise Refusal("Choose a group.")
+    if study.is_exercise and group not in MAY_READ_PATIENT_TEXT and study.sources.filter(patient_text=True).exists():
+        raise Refusal("These snippets may come from real patients, and lay groups get only synthetic text.")

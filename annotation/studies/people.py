@@ -13,17 +13,19 @@ from annotation.permissions import as_researcher
 from annotation.studies import membership
 from annotation.studies.forms import AddAccountForm, InviteForm
 from clinnlp.accounts.access import Request, absolute_url, signed_in
-from clinnlp.forms import refusal_as_message
+from clinnlp.forms import refusal_as_message, refusal_on
 
 
 @signed_in
 def raters(request: Request, slug: str) -> HttpResponse:
     study = as_researcher(request, slug)
-    form = InviteForm(request.POST or None)
+    form = InviteForm(study, request.POST or None)
     if form.is_valid():
-        names, days = form.cleaned_data["names"], form.cleaned_data["days"]
-        links = [(name, membership.invite(actor=request.user, study=study, name=name, days=days)) for name in names]
-        return _show_links(request, study, links)
+        terms = {"days": form.cleaned_data["days"], "group": form.cleaned_data.get("group", "")}
+        with refusal_on(form):
+            names = form.cleaned_data["names"]
+            links = [(name, membership.invite(actor=request.user, study=study, name=name, **terms)) for name in names]
+            return _show_links(request, study, links)
 
     def items(state: str) -> Count:
         return Count("assignments__item", distinct=True, filter=Q(assignments__state=state))
@@ -49,8 +51,9 @@ def add_account(request: Request, slug: str) -> HttpResponse:
     study = as_researcher(request, slug)
     form = AddAccountForm(study, request.POST)
     if form.is_valid():
-        membership.add_account(actor=request.user, study=study, user=form.cleaned_data["user"])
-        messages.success(request, f"{form.cleaned_data['user'].name} is now in this study.")
+        with refusal_as_message(request):
+            membership.add_account(actor=request.user, study=study, **form.cleaned_data)
+            messages.success(request, f"{form.cleaned_data['user'].name} is now in this study.")
     else:
         messages.error(request, "Choose an account that isn't in the study yet.")
     return redirect("raters", slug)

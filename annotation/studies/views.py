@@ -52,7 +52,7 @@ def design(request: Request, slug: str) -> HttpResponse:
     initial = {f"consent_{language}": text for language, text in consent.items()}
     form = DesignForm(request.POST or None, instance=study, initial=initial)
     if form.is_valid():
-        actions.update_study(actor=request.user, study=study, **{f: form.cleaned_data[f] for f in form.Meta.fields})
+        actions.update_study(actor=request.user, study=study, **form.design)
         actions.update_consent(actor=request.user, study=study, text=form.consent)
         messages.success(request, "The settings are saved.")
         return redirect("study", slug)

@@ -4,12 +4,14 @@ from typing import Any
 
 from django import template
 
+from annotation.importing.forms import SampleForm
 from annotation.models import Criterion, Item, Span, Study
 from annotation.models.studies import localized
 from annotation.permissions import studies_run_by
 from annotation.rating.blinding import Sheet
 from annotation.rating.markup import material
 from annotation.results import charts
+from annotation.stats.sampling import METHODS
 from clinnlp.accounts.models import User
 
 register = template.Library()
@@ -73,7 +75,18 @@ def turns_at(item: Item, indices: list[int]) -> list[tuple[int, Any]]:
 def studies_for(user: User, template: str) -> list[Study]:
     """The user's studies that can take items of this kind: a rubric about expansions alone has no use for dialogues."""
     studies = studies_run_by(user).exclude(state=Study.State.CLOSED)
-    return [study for study in studies if template != "dialogue" or study.takes_dialogues]
+    return [s for s in studies if not s.has_fixed_rubric and (template != "dialogue" or s.takes_dialogues)]
+
+
+@register.simple_tag
+def sample_form() -> SampleForm:
+    return SampleForm()
+
+
+@register.filter
+def sample_described(sample: dict[str, Any]) -> str:
+    sizes = "; ".join(f"{name}: {size:,}" for name, size in sorted(sample["sizes"].items()))
+    return f"A sample of job {sample['job']}, drawn {METHODS[sample['method']].lower()} ({sizes})."
 
 
 @register.inclusion_tag("rating/material.html")

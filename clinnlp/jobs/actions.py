@@ -4,7 +4,7 @@ import logging
 import secrets
 import shutil
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
@@ -84,6 +84,15 @@ def delete_job(*, actor: User, job: Job) -> None:
     with transaction.atomic():
         record(actor, "job.delete", job.pk)
         job.delete()
+
+
+def discard_jobs(*, actor: User, jobs: Iterable[Job]) -> None:
+    """Delete them, running or not."""
+    for job in jobs:
+        if job.is_active:
+            cancel_job(actor=actor, job=job)
+            job.refresh_from_db()
+        delete_job(actor=actor, job=job)
 
 
 def stop(job: Job, outcome: str, error: str = "", **condition: Any) -> bool:

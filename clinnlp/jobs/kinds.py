@@ -27,6 +27,8 @@ class Kind:
     # Called with the job when it has failed or was cancelled, and before it is deleted.
     clean_up: str = ""
     admins_only: bool = False
+    # Whether the list of jobs has a button for its form.
+    listed: bool = True
 
     def load(self, part: str) -> Callable:
         return import_string(getattr(self, part))

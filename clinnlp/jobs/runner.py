@@ -12,7 +12,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from clinnlp.errors import Refusal
-from clinnlp.jobs.actions import stop
+from clinnlp.jobs.actions import deliver, stop
+from clinnlp.jobs.kinds import KINDS
 from clinnlp.jobs.models import Job, Unit
 
 log = logging.getLogger(__name__)
@@ -60,6 +61,15 @@ class Run:
     def wait(self, activity: str) -> None:
         """Let go of the job until a person's action calls `resume_job`."""
         self.row.update(state=Job.State.WAITING, activity=activity)
+
+    def give_way(self) -> None:
+        """If other jobs wait for this queue, end this attempt and line up behind them. Call when nothing is unsaved."""
+        kinds = [kind.name for kind in KINDS.values() if kind.queue == self.job.spec.queue]
+        if waiting := list(Job.objects.filter(state=Job.State.QUEUED, kind__in=kinds).order_by("pk")):
+            if self.row.update(state=Job.State.QUEUED, crashes=0, activity="", seen_at=timezone.now()):
+                for job in [*waiting, self.job]:  # a message that was lost would leave its job waiting for ever
+                    deliver(job)
+            raise Superseded
 
     def finish(self, summary: dict[str, Any]) -> None:
         """End the job. Called inside `writing`, the job's last write and its ending are one event.

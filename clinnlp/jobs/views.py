@@ -24,7 +24,7 @@ def jobs(request: Request) -> HttpResponse:
     page = Paginator(visible, 50).get_page(request.GET.get("page"))
     context = {
         "page": page,
-        "kinds": [kind for kind in KINDS.values() if kind.form],
+        "kinds": [kind for kind in KINDS.values() if kind.form and kind.listed],
         "active": any(job.is_active for job in page),
     }
     return render(request, "jobs/list.html", context)

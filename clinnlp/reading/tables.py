@@ -17,7 +17,7 @@ Aliases = Mapping[str, Sequence[str]]
 Row = dict[str, str]
 
 ID_NAMES = ["id", "item", "item id", "dialogue id", "snippet id", "input id", "note id", "unit", "key", "nr", "nummer"]
-TEXT_NAMES = ["text", "tekst", "snippet", "note", "raw input"]
+TEXT_NAMES = ["text", "tekst", "snippet", "note", "raw input", "document text"]
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
 

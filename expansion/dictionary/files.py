@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -11,7 +12,7 @@ from clinnlp.language import ENGLISH, language_code
 from clinnlp.reading.numbers import parse_number
 from clinnlp.reading.tables import Row, open_table
 from clinnlp.reading.text import File, check_text, fold, quote, tidy
-from expansion.dictionary.senses import FLAGS, Dictionary, Sense, key_of
+from expansion.dictionary.senses import FLAGS, Dictionary, Sense, key_of, same_sense
 
 DATA = Path(__file__).parents[1] / "data"
 BUILTIN = "clinnlp"
@@ -70,7 +71,10 @@ def in_use(own: Dictionary | None, *, alone: bool = False) -> Dictionary:
         return builtin()
     if own.language != ENGLISH:
         return own
-    return (builtin().ordinary_words() if alone else builtin()).extended(own)
+    if not alone:
+        return builtin().extended(own)
+    marked = (replace(sense, own=not same_sense(sense, builtin().senses(sense.abbreviation))) for sense in own)
+    return builtin().ordinary_words().extended(Dictionary(own.name, own.language, marked))
 
 
 def open_dictionary(path: Path | str | None, language: str = "", *, alone: bool = False) -> Dictionary:

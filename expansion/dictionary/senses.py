@@ -48,6 +48,11 @@ def plain(wording: str) -> tuple[str, ...]:
     return tuple(word.removesuffix("s") or word for word in words if word not in {"the", "of"})
 
 
+def same_sense(sense: Sense, among: Iterable[Sense]) -> Sense | None:
+    """The one that has this long form under any wording."""
+    return next((other for other in among if plain(sense.expansion) in map(plain, other.wordings)), None)
+
+
 def shares(weights: Iterable[float]) -> list[float]:
     total = sum(weights := list(weights))
     return [weight / total for weight in weights]
@@ -95,8 +100,7 @@ class Dictionary:
         for key, added in own.entries.items():
             kept, new = list(entries.get(key, ())), []
             for sense in added:
-                known = next((old for old in kept if plain(sense.expansion) in map(plain, old.wordings)), None)
-                if known:
+                if known := same_sense(sense, kept):
                     kept.remove(known)
                     wordings = dict.fromkeys(sense.wordings + known.wordings)
                     sense = replace(

@@ -33,5 +33,9 @@ def save_snapshot(folder: Path, snapshot: Snapshot) -> None:
     (folder / SNAPSHOT).write_text(json.dumps(snapshot), "utf-8")
 
 
+def snapshot_in(folder: Path | None) -> Snapshot:
+    return json.loads((folder / SNAPSHOT).read_text("utf-8")) if folder else None
+
+
 def dictionary_in(folder: Path | None) -> Dictionary:
-    return dictionary_of(json.loads((folder / SNAPSHOT).read_text("utf-8")) if folder else None)
+    return dictionary_of(snapshot_in(folder))

@@ -1,7 +1,6 @@
 """The forms that expand one note at once, or many snippets in a job."""
 
 from collections import Counter
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -9,11 +8,9 @@ from django import forms
 
 from clinnlp.errors import Refusal
 from clinnlp.forms import SyntheticField
-from clinnlp.jobs.actions import new_folder, queue_job
 from clinnlp.jobs.models import Job
 from clinnlp.reading.text import File, check_text, quote
 from expansion import sidecar
-from expansion.dictionary.stored import save_snapshot
 from expansion.expander import Result
 from expansion.forms.choices import EngineForm, snapshot_of
 from expansion.snippets import read_snippets
@@ -22,6 +19,7 @@ from expansion.snippets import read_snippets
 MAX_SNIPPETS = 20_000
 MAX_BYTES = 20 * 2**20
 MAX_NOTE_CHARACTERS = 50_000
+MAX_T5_CHARACTERS = 3000
 
 
 class NoteForm(EngineForm):
@@ -40,10 +38,16 @@ class NoteForm(EngineForm):
         del self.fields["text"].widget.attrs["maxlength"]  # a browser would cut a longer note short without a word
 
     def expand(self) -> Result:
-        (engine, trained), dictionary = self.chosen_engine(), self.cleaned_data["dictionary"]
-        model = str(trained.folder) if trained else ""
-        setup = (engine, model, dictionary and (dictionary.pk, dictionary.changed_at))
-        return sidecar.expand(self.cleaned_data["text"], setup, lambda: [snapshot_of(dictionary), engine, model])
+        chosen, text, dictionary = self.chosen_engine(), self.cleaned_data["text"], self.cleaned_data["dictionary"]
+        if chosen["engine"] == "t5" and len(text) > MAX_T5_CHARACTERS:
+            raise Refusal(
+                f"T5 is slow, so here it takes {MAX_T5_CHARACTERS:,} characters at most. Queue a job instead."
+            )
+        trained = self.models.get(str(chosen["model"]))
+        options = chosen | {"model": str(trained.folder) if trained else ""}
+        tuned = trained and trained.summary.get("threshold")
+        setup = (*options.values(), tuned, dictionary and (dictionary.pk, dictionary.changed_at))
+        return sidecar.expand(text, setup, lambda: [snapshot_of(dictionary), options])
 
 
 class ExpansionForm(EngineForm):
@@ -73,11 +77,4 @@ class ExpansionForm(EngineForm):
         if count > 1:
             raise file.refusal(f"the id {quote(key)} occurs {count} times.")
         title = f"Expansions of {len(snippets):,} snippet{'s' * (len(snippets) != 1)}"
-        engine, trained = self.chosen_engine()
-        parameters = {"synthetic": self.cleaned_data["synthetic"], "engine": engine, "model": trained and trained.pk}
-        queue = partial(queue_job, actor=self.actor, kind="expansion", title=title, units=snippets)
-        if not self.cleaned_data["dictionary"]:
-            return queue(parameters=parameters)  # no files, so a worker on another machine can run it as it is
-        with new_folder() as folder:
-            save_snapshot(folder, snapshot_of(self.cleaned_data["dictionary"]))
-            return queue(parameters=parameters | {"folder": folder.name})
+        return self.queue_for_engine("expansion", title, {"synthetic": self.cleaned_data["synthetic"]}, snippets)

@@ -1,1 +1,1 @@
-"""The expansion jobs, as a worker runs them."""
+"""The expansion jobs, as a worker runs them, and what a researcher decides about them."""

@@ -11,9 +11,10 @@ from clinnlp.jobs.models import Job
 from clinnlp.jobs.runner import Run, run_job
 from expansion import training_set
 from expansion.dictionary.stored import dictionary_in
+from expansion.jobs.inputs import UPLOADS, folder_of, uploads_of
 from expansion.settings import WsrsSettings
+from expansion.studies.lessons import corrected_snippets
 
-CORPUS = "corpus"
 WAIT_SECONDS = 0.3
 
 
@@ -36,19 +37,20 @@ def run_wsrs(run: Run) -> None:
         elif training_set.missing_shards(folder, settings):
             raise Refusal("A shard's file is missing. All workers must share the files folder of CLINNLP_HOME.")
     run.report(done=settings.shards, activity="Merging the shards")
-    summary = training_set.merge_shards(folder, dictionary_in(folder), settings, job.parameters["sources"])
+    dictionary = dictionary_in(folder)
+    corrected = corrected_snippets(job.parameters.get("corrections", []), dictionary)
+    summary = training_set.merge_shards(folder, dictionary, settings, job.parameters["sources"], corrected)
     with run.writing():
         drop_shard_jobs(job)
         run.finish(summary | {"message": training_set.describe(summary)})
     training_set.remove_shards(folder, settings)
-    shutil.rmtree(folder / CORPUS, ignore_errors=True)
+    shutil.rmtree(folder / UPLOADS, ignore_errors=True)
 
 
 def run_shard(run: Run) -> None:
     parent = Job.objects.get(pk=run.job.parameters["job"])
     folder, settings = _inputs(parent)
-    names = parent.parameters["sources"]
-    corpus = [folder / CORPUS / str(number) / name for number, name in enumerate(names)]
+    corpus = uploads_of(parent)
     training_set.write_shard(
         folder, corpus, dictionary_in(folder), settings, run.job.parameters["shard"], run.superseded.is_set
     )
@@ -64,5 +66,4 @@ def _shard_jobs(job: Job) -> QuerySet[Job]:
 
 
 def _inputs(job: Job) -> tuple[Path, WsrsSettings]:
-    assert job.folder
-    return job.folder, WsrsSettings(**job.parameters["settings"])
+    return folder_of(job), WsrsSettings(**job.parameters["settings"])

@@ -1,29 +1,64 @@
-"""The job that trains a ranker. After a crash or a cancellation it goes on from its last checkpoint."""
+"""The jobs that train a model. After a crash, a cancellation or giving way, they go on from their last checkpoint."""
 
-import time
+from typing import Any
 
 from clinnlp.jobs.runner import Run
 from expansion.dictionary.stored import dictionary_in
-from expansion.jobs.expanding import folder_of
-from expansion.material import gather
+from expansion.jobs.inputs import earlier_job, folder_of
+from expansion.material import Material, gather
+from expansion.progress import LONG_SECONDS, Progress, Report, describe_estimate, now_and_then, remove_checkpoint
 from expansion.ranker.training import train
-from expansion.settings import TrainingSettings
+from expansion.settings import FineTuningSettings, TrainingSettings
+from expansion.t5.training import FineTuning
 
 REPORT_SECONDS = 1
 
 
 def run_training(run: Run) -> None:
-    settings = TrainingSettings(**run.job.parameters["settings"])
-    source = folder_of(run.job.parameters["training_set"], "training set")
-    run.report(activity="Loading the encoder (the first time, it is downloaded) and the texts", total=settings.steps)
-    reported = 0.0
+    material, settings = _material(run), TrainingSettings(**run.job.parameters["settings"])
+    _finish(run, material, train(material, settings, folder_of(run.job), _reporter(run)))
 
-    def report(step: int, activity: str) -> None:
-        nonlocal reported
-        if time.monotonic() - reported > REPORT_SECONDS or step == settings.steps:
-            run.report(done=step, activity=activity)
-            reported = time.monotonic()
 
-    assert run.job.folder
-    description = train(gather(source, dictionary_in(source)), settings, run.job.folder, report)
-    run.finish(description | {"message": "Trained. Choose it as the engine for a note or a job."})
+def run_finetuning(run: Run) -> None:
+    material, settings = _material(run), FineTuningSettings(**run.job.parameters["settings"])
+    tuning = FineTuning(material, settings, folder_of(run.job), _reporter(run))
+    if not tuning.course.step:
+        run.report(activity="Timing a step")
+        estimate = tuning.estimate()
+        run.job.summary = {"estimate": estimate}
+        run.report(summary=run.job.summary, activity=describe_estimate(estimate))
+        if estimate["seconds"] > LONG_SECONDS and not run.job.parameters["confirmed"]:
+            return run.wait(describe_estimate(estimate))
+    description = tuning.run()
+    del tuning  # its optimiser's memory is needed for scoring
+    return _finish(run, material, description)
+
+
+def _material(run: Run) -> Material:
+    source = folder_of(earlier_job(run.job.parameters["training_set"], "training set"))
+    run.report(activity="Loading the texts and the base model, which is downloaded the first time")
+    return gather(source, dictionary_in(source))
+
+
+def _reporter(run: Run) -> Report:
+    def write(now: Progress) -> None:
+        run.report(done=now.step, total=now.steps, activity=str(now), summary=run.job.summary | {"curve": now.curve})
+
+    sometimes = now_and_then(write, REPORT_SECONDS)
+
+    def report(now: Progress) -> None:
+        (write if now.saved else sometimes)(now)
+        if now.saved:
+            run.give_way()
+
+    return report
+
+
+def _finish(run: Run, material: Material, description: dict[str, Any]) -> None:
+    run.report(activity="Scoring the held-out snippets")
+    scores = material.score(folder_of(run.job))
+    with run.writing():
+        run.finish(
+            description | {"held_out": scores, "message": "Trained. Choose it as the engine for a note or a job."}
+        )
+    remove_checkpoint(folder_of(run.job))

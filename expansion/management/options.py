@@ -1,5 +1,6 @@
 """The options that the expansion commands share."""
 
+from argparse import BooleanOptionalAction
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -8,8 +9,12 @@ from typing import Any
 from django.core.management import CommandParser
 
 from clinnlp.errors import Refusal
+from clinnlp.reading.text import File
 from expansion.dictionary.files import open_dictionary
 from expansion.dictionary.senses import Dictionary
+from expansion.engines import ENGINES
+from expansion.scoring.gold import read_gold, with_equivalents
+from expansion.scoring.marking import Gold
 
 
 def add_dictionary(parser: CommandParser) -> None:
@@ -24,19 +29,35 @@ def dictionary_from(options: Mapping[str, Any]) -> Dictionary:
     return open_dictionary(options["dictionary"], options["language"], alone=options["alone"])
 
 
+def add_engine(parser: CommandParser) -> None:
+    parser.add_argument("--engine", choices=ENGINES, default="", help="default: the model's kind, or else ranker")
+    parser.add_argument("--model", type=Path, metavar="DIR", help="a folder that clinnlp train or finetune wrote")
+    add_dictionary(parser)
+
+
+def add_equivalents(parser: CommandParser) -> None:
+    parser.add_argument("--equivalents", type=Path, metavar="FILE", help="wordings to accept for each other")
+    parser.add_argument("--dictionary-equivalents", action="store_true", help="accept the dictionary's as well")
+
+
+def gold_from(path: Path, dictionary: Dictionary, options: Mapping[str, Any]) -> list[Gold]:
+    equivalents = options["equivalents"] and File.at(options["equivalents"])
+    golds = read_gold(File.at(path), dictionary)
+    return with_equivalents(golds, equivalents, dictionary if options["dictionary_equivalents"] else None)
+
+
 def add_settings(parser: CommandParser, settings: type) -> None:
     for field in fields(settings):
         option, described = f"--{field.name.replace('_', '-')}", field.metadata["help"].replace("%", "%%")
         if field.type is bool:
-            parser.add_argument(option, action="store_true", help=described)
+            parser.add_argument(option, action=BooleanOptionalAction, help=described)
         else:
-            parser.add_argument(
-                option, type=field.type, default=field.default, help=f"{described} (default: %(default)s)"
-            )
+            parser.add_argument(option, type=field.type, help=f"{described} (default: {field.default})")
 
 
-def settings_from(options: Mapping[str, Any], settings: type) -> Any:
-    return settings(**{field.name: options[field.name] for field in fields(settings)})
+def settings_from(options: Mapping[str, Any], settings: type, **preset: Any) -> Any:
+    given = {field.name: options[field.name] for field in fields(settings) if options[field.name] is not None}
+    return settings(**preset | given)
 
 
 def check_unused(folder: Path, *allowed: str) -> None:

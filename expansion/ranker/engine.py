@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from clinnlp.device import best_device, fastest_cpu_precision
+from expansion.choosing import Chooser
 from expansion.dictionary.candidates import Candidate
 from expansion.dictionary.files import BUILTIN, DATA
 from expansion.dictionary.senses import shares, spelling_fits
@@ -31,7 +32,7 @@ UNSEEN = 4.5
 MAX_CACHED_SENSES = 50_000
 
 
-class Ranker:
+class Ranker(Chooser):
     name = "ranker"
     certain = 0.8
 
@@ -49,8 +50,7 @@ class Ranker:
     def provenance(self) -> dict[str, str]:
         return {"revision": self.description["revision"], "device": self.device, "dtype": self.precision}
 
-    def weigh(self, texts: Sequence[str], found: Sequence[list[Candidate]]) -> list[list[float]]:
-        """For each candidate of each text in turn, the probabilities of its senses."""
+    def weigh(self, texts: Sequence[str], found: Sequence[Sequence[Candidate]]) -> list[list[float]]:
         if not any(found):
             return []
         evidence, bounds = self.evidence(texts, found)
@@ -65,7 +65,7 @@ class Ranker:
         chances = (odds / np.repeat(np.add.reduceat(odds, bounds[:-1]), np.diff(bounds))).tolist()
         return [chances[start : end - 1] for start, end in pairwise(bounds.tolist())]
 
-    def evidence(self, texts: Sequence[str], found: Sequence[list[Candidate]]) -> tuple[np.ndarray, np.ndarray]:
+    def evidence(self, texts: Sequence[str], found: Sequence[Sequence[Candidate]]) -> tuple[np.ndarray, np.ndarray]:
         """[options, EVIDENCE], and the bounds of each candidate's rows: its senses, then "unlisted"."""
         windows: list[Encoded] = []
         rows: list[tuple[float, float, float, float]] = []

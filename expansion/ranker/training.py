@@ -1,19 +1,18 @@
 """Training the ranker."""
 
 import os
-import time
-from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch.nn.functional import cross_entropy
 
-from clinnlp.device import best_device, fastest_cpu_precision
+from clinnlp.device import best_device, has_bfloat16
 from clinnlp.errors import Refusal
+from expansion.course import Course
 from expansion.dictionary.candidates import Finder
 from expansion.material import Material
+from expansion.progress import Report
 from expansion.ranker.calibration import calibrate
 from expansion.ranker.drills import Drill, Drills
 from expansion.ranker.engine import Ranker
@@ -22,13 +21,9 @@ from expansion.ranker.network import Network
 from expansion.ranker.storage import Model, load_base, save_model
 from expansion.settings import TrainingSettings
 
-CHECKPOINT = "checkpoint.pt"
-CHECKPOINT_SECONDS = 300
+CHECKPOINT_MINUTES = 5
 SCALE = 20.0
 MIN_HELD_OUT, MAX_HELD_OUT = 200, 2000
-
-# Called after each step, with its number and a line on how training goes.
-Report = Callable[[int, str], None]
 
 
 def train(material: Material, settings: TrainingSettings, folder: Path, report: Report) -> dict[str, Any]:
@@ -50,22 +45,18 @@ def train(material: Material, settings: TrainingSettings, folder: Path, report: 
         raise Refusal("The training set holds none of the dictionary's abbreviations. Use the one it was made with.")
     rest = 1 - settings.example_share - settings.note_share
     sources = [(substituted, rest), (examples, settings.example_share), (notes, settings.note_share)]
-    description = {
-        "language": material.dictionary.language,
-        "dictionary": material.dictionary.version,
-        "settings": asdict(settings) | {"base": Path(settings.base).name},  # a path may name its owner
-        "training_set": material.summary | {"sources": len(material.summary["sources"])},  # so may a file's name
+    description = material.described(settings) | {
         "texts": {"wsrs": len(substituted), "examples": len(examples), "notes": len(notes), "held_out": len(held_out)},
     }
     drills = Drills(sources, material.dictionary, tokens, settings.batch_size, settings.seed)
-    folder.mkdir(parents=True, exist_ok=True)
-    spelling, unlisted = _fit(network.to(device), drills, settings, folder / CHECKPOINT, description, report)
+    course = Course(folder, description, settings.steps, CHECKPOINT_MINUTES, report)
+    spelling, unlisted = _fit(network.to(device), drills, settings, course)
 
+    description |= {"steps": course.step, "curve": course.curve}
     model = Model(network, tokens, description)
     trained = {"similarity": SCALE, "prior": 1.0, "spelling": spelling, "unlisted": unlisted}
     description["weights"] = calibrate(Ranker(model, device, "float32"), held_out, trained)
     save_model(folder, model)
-    (folder / CHECKPOINT).unlink(missing_ok=True)
     return description
 
 
@@ -76,9 +67,7 @@ def _hold_out(lessons: list[Lesson], one_in: int) -> list[Lesson]:
     return taken
 
 
-def _fit(
-    network: Network, drills: Drills, settings: TrainingSettings, checkpoint: Path, run: Any, report: Report
-) -> list[float]:
+def _fit(network: Network, drills: Drills, settings: TrainingSettings, course: Course) -> list[float]:
     """Returns the weights of a fitting spelling and of the unlisted option."""
     device = next(network.parameters()).device.type
     weights = torch.tensor([1.0, 5.0], device=device, requires_grad=True)
@@ -88,20 +77,20 @@ def _fit(
         optimiser, lambda step: min((step + 1) / (0.05 * settings.steps), 1 - step / settings.steps)
     )
     parts = {"network": network, "optimiser": optimiser, "schedule": schedule}
-    if checkpoint.exists() and (saved := torch.load(checkpoint, device, weights_only=True))["run"] == run:
+    if saved := course.restore():
         for name, part in parts.items():
             part.load_state_dict(saved[name])
-        weights.data = saved["weights"]
+        weights.data = saved["weights"].to(device)
+
+    def state() -> dict[str, Any]:
+        return {name: part.state_dict() for name, part in parts.items()} | {"weights": weights.data}
 
     # A GPU waits for its batches unless several processes make them.
     workers = min(4, (os.cpu_count() or 1) - 1) if device == "cuda" else 0
-    loader = torch.utils.data.DataLoader(
-        drills, None, sampler=range(schedule.last_epoch, settings.steps), num_workers=workers
-    )
-    narrow = best_device()[1] == torch.bfloat16 or (device == "cpu" and fastest_cpu_precision() == "bfloat16")
-    started = saved_at = time.monotonic()
-    for done, drill in enumerate(loader, 1):
-        with torch.autocast(device, torch.bfloat16, enabled=narrow):
+    loader = torch.utils.data.DataLoader(drills, None, sampler=range(course.step, settings.steps), num_workers=workers)
+    course.start()
+    for drill in loader:
+        with torch.autocast(device, torch.bfloat16, enabled=has_bfloat16(device)):
             contexts, senses = network(drill.texts.to(device)), network(drill.senses.to(device))
         loss = _loss(contexts @ senses.T, drill, weights, settings.contrast)
         optimiser.zero_grad()
@@ -109,13 +98,7 @@ def _fit(
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()
-        if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-            state = {name: part.state_dict() for name, part in parts.items()} | {"weights": weights.data, "run": run}
-            torch.save(state, draft := checkpoint.with_suffix(".part"))
-            draft.replace(checkpoint)
-            saved_at = time.monotonic()
-        minutes = (time.monotonic() - started) / done * (settings.steps - schedule.last_epoch) / 60
-        report(schedule.last_epoch, f"Loss {loss.item():.3f}; about {minutes:,.0f} min to go on the {device.upper()}.")
+        course.passed(loss.item(), device, state)
     return weights.tolist()
 
 

@@ -1,7 +1,7 @@
 """Marking one snippet: which abbreviations were found, which are right, and what was changed that shouldn't be."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, product
 from typing import Literal, NamedTuple
 
@@ -18,6 +18,8 @@ class GoldSpan:
     expansions: tuple[str, ...]
     # Counts neither way.
     optional: bool = False
+    # How often the long form occurs in the notes that a test set was made from.
+    frequency: int | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Gold:
     spans: list[GoldSpan]
     # Whether every abbreviation is labelled. If not, nothing can be called a false expansion.
     exhaustive: bool = True
+    # Stretches that are labelled as ordinary words.
+    ordinary: list[tuple[int, int]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,10 @@ class Mark(NamedTuple):
     start: int
     end: int
     uncertain: bool = False
+    given: str = ""
+    accepted: Sequence[str] = ()
+    # Its place in each of the splits.
+    groups: Sequence[str] = ()
 
 
 def mark(gold: Gold, guesses: Sequence[Guess]) -> Iterator[Mark]:
@@ -49,17 +57,19 @@ def mark(gold: Gold, guesses: Sequence[Guess]) -> Iterator[Mark]:
         guess for guess in guesses if guess.expansion.casefold() != gold.text[guess.start : guess.end].casefold()
     ]
     for labels, made in _overlapping(gold.spans, changes):
-        if not labels and gold.exhaustive:
-            yield from (Mark("false", guess.start, guess.end, guess.uncertain) for guess in made)
+        for guess in () if labels else made:
+            if gold.exhaustive or any(start < guess.end and guess.start < end for start, end in gold.ordinary):
+                yield Mark("false", guess.start, guess.end, guess.uncertain, guess.expansion)
         for label in labels:
             covering = [guess for guess in made if guess.start < label.end and label.start < guess.end]
             if label.optional:
                 continue
             if not covering:
-                yield Mark("missed", label.start, label.end)
+                yield Mark("missed", label.start, label.end, accepted=label.expansions)
                 continue
             outcome: Literal["right", "wrong"] = "right" if _is_right(gold.text, labels, made, label) else "wrong"
-            yield Mark(outcome, label.start, label.end, any(guess.uncertain for guess in covering))
+            uncertain, given = any(g.uncertain for g in covering), " ".join(g.expansion for g in covering)
+            yield Mark(outcome, label.start, label.end, uncertain, given, label.expansions)
 
 
 def _overlapping(labels: Sequence[GoldSpan], guesses: Sequence[Guess]) -> Iterator[tuple[list[GoldSpan], list[Guess]]]:

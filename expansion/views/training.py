@@ -1,37 +1,81 @@
-"""The list of training sets and rankers, and the downloads of each."""
+"""The list of training sets and models, the downloads of each, and starting a long run."""
 
 import io
 import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
 
-from django.http import FileResponse, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import FileResponse, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from clinnlp.accounts.access import Request, researchers
+from clinnlp.forms import refusal_as_message
 from clinnlp.jobs.models import Job
-from expansion.forms.choices import finished
+from clinnlp.jobs.views import job_for
+from expansion.forms.choices import TRAINED, finished
+from expansion.jobs.actions import confirm_training
+from expansion.jobs.inputs import folder_of
+from expansion.progress import CHECKPOINT
 from expansion.training_set import SENSES
+
+CHUNK_BYTES = 2**20
 
 
 @researchers
 def overview(request: Request) -> HttpResponse:
-    jobs = Job.objects.visible_to(request.user)
-    context = {"sets": jobs.filter(kind="wsrs"), "rankers": jobs.filter(kind="training")}
-    return render(request, "abbreviations/training.html", context)
+    jobs, evaluations = Job.objects.visible_to(request.user), defaultdict(list)
+    for evaluation in finished(request.user, "evaluation"):
+        evaluations[evaluation.parameters.get("model")].append(evaluation)
+    models = [(model, evaluations[model.pk]) for model in jobs.filter(kind__in=TRAINED)]
+    return render(request, "abbreviations/training.html", {"sets": jobs.filter(kind="wsrs"), "models": models})
+
+
+@researchers
+@require_POST
+def confirm(request: Request, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job.objects.filter(kind="finetuning"), pk=job_for(request, pk).pk)
+    with refusal_as_message(request):
+        confirm_training(actor=request.user, job=job, overnight="overnight" in request.POST)
+    return redirect("job", pk)
 
 
 @researchers
 def sense_counts(request: Request, pk: int) -> FileResponse:
-    folder = get_object_or_404(finished(request.user, "wsrs"), pk=pk).folder
-    assert folder
+    folder = folder_of(get_object_or_404(finished(request.user, "wsrs"), pk=pk))
     return FileResponse((folder / SENSES).open("rb"), as_attachment=True, filename=f"senses-{pk}.csv")
 
 
 @researchers
-def ranker(request: Request, pk: int) -> FileResponse:
-    folder = get_object_or_404(finished(request.user, "training"), pk=pk).folder
-    assert folder
-    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
-        for path in sorted(folder.iterdir()):
-            archive.write(path, f"ranker-{pk}/{path.name}")
-    stream.seek(0)
-    return FileResponse(stream, as_attachment=True, filename=f"ranker-{pk}.zip")
+def model(request: Request, pk: int) -> StreamingHttpResponse:
+    job = get_object_or_404(finished(request.user, *TRAINED), pk=pk)
+    name = f"{TRAINED[job.kind]}-{pk}"
+    headers = {"Content-Disposition": f'attachment; filename="{name}.zip"'}
+    return StreamingHttpResponse(_zipped(folder_of(job), name), content_type="application/zip", headers=headers)
+
+
+class _Pipe(io.RawIOBase):
+    """Holds what was written until it is taken, so that a model of many gigabytes needs no memory."""
+
+    held = b""
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        self.held += data
+        return len(data)
+
+    def take(self) -> bytes:
+        held, self.held = self.held, b""
+        return held
+
+
+def _zipped(folder: Path, name: str) -> Iterator[bytes]:
+    with zipfile.ZipFile(pipe := _Pipe(), "w") as archive:
+        for path in sorted(path for path in folder.iterdir() if path.name != CHECKPOINT):
+            with (
+                path.open("rb") as file,
+                archive.open(zipfile.ZipInfo.from_file(path, f"{name}/{path.name}"), "w") as entry,
+            ):
+                while entry.write(file.read(CHUNK_BYTES)):
+                    yield pipe.take()
+    yield pipe.take()

@@ -12,10 +12,12 @@ from rest_framework.views import APIView
 from clinnlp.accounts.actions import create_api_token, issue_link
 from clinnlp.jobs.actions import new_folder
 from clinnlp.jobs.models import Job
+from expansion.studies.exercises import create_exercise
 from generation.models import Endpoint
 from generation.scenarios.scenario import builtin_text
 from generation.scenarios.stored import save_scenario
 from tests.cast import Rater, account, client_of, dialogue_study, run_queued, upload
+from tests.expansion.material import make_test_set
 from tests.generation.conftest import add_references, preview
 from tests.generation.fakes import CONSULTATION
 
@@ -101,7 +103,22 @@ ROUTES = {
     "training": (RESEARCHERS, "get post", ""),
     "training-overview": (RESEARCHERS, "get", ""),
     "sense-counts": (OWNER_OR_ADMIN, "get", "wsrs"),
-    "ranker-download": (OWNER_OR_ADMIN, "get", "training"),
+    "model-download": (OWNER_OR_ADMIN, "get", "training"),
+    "finetuning": (RESEARCHERS, "get post", ""),
+    "training-confirm": (OWNER_OR_ADMIN, "post", "finetuning"),
+    "evaluation-overview": (RESEARCHERS, "get", ""),
+    "testset": (RESEARCHERS, "get post", ""),
+    "evaluation": (RESEARCHERS, "get post", ""),
+    "tuning": (RESEARCHERS, "get post", ""),
+    "test-set-download": (OWNER_OR_ADMIN, "get", "testset"),
+    "errors": (OWNER_OR_ADMIN, "get", "evaluation"),
+    "evaluation-comparison": (OWNER_OR_ADMIN, "get", "evaluation"),
+    "threshold-adopt": (OWNER_OR_ADMIN, "post", "tuning"),
+    "rounds": (OWNER_OR_ADMIN, "get", "job unit"),
+    "exercise-new": (OWNER_OR_ADMIN, "get post", "testset"),
+    "exercise": ([IN, 404, 404, OK, 404, OK], "get post", "exercise"),
+    "exercise-rulings": ([IN, 404, 404, OK, 404, OK], "post", "exercise"),
+    "corrections": (ITS_RESEARCHER, "get post", "study"),
     "note": (RESEARCHERS, "get post", ""),
     "dictionaries": (RESEARCHERS, "get post", ""),
     "dictionary-builtin": (RESEARCHERS, "get", ""),
@@ -138,7 +155,9 @@ def route_names(patterns):
 def finished_job(owner, kind):
     with new_folder() as folder:
         (folder / "senses.csv").touch()
-    return Job.objects.create(kind=kind, owner=owner, state="done", parameters={"folder": folder.name}).pk
+    parameters = {"folder": folder.name, "settings": {"steps": 1}, "model": None, "test_set": -owner.pk}
+    summary = {"splits": {}, "snippets": 1}
+    return Job.objects.create(kind=kind, owner=owner, state="done", parameters=parameters, summary=summary).pk
 
 
 def side(name, admin):
@@ -154,7 +173,9 @@ def side(name, admin):
     preview(client_of(researcher), {"visit.txt": CONSULTATION})
     client_of(admin).post(f"/studies/{study.slug}/export/", {"ratings": "real"})
     export = run_queued()
-    client_of(researcher).post("/jobs/expansion/", {"text": "Pt", "engine": "dictionary"})
+    test_set = make_test_set(researcher)
+    exercise = create_exercise(actor=researcher, test_set=test_set, title=f"{name} exercise", snippets=1)
+    client_of(researcher).post("/jobs/expansion/", {"text": "Pt", "engine": "dictionary", "inference": "iterative"})
     client_of(researcher).post("/abbreviations/dictionaries/", {"name": name})
     objects = {
         "study": study.slug,
@@ -173,8 +194,10 @@ def side(name, admin):
         "export": export.pk,
         "job": run_queued().pk,
         "dictionary": researcher.dictionaries.get().pk,
-        "wsrs": finished_job(researcher, "wsrs"),
-        "training": finished_job(researcher, "training"),
+        **{kind: finished_job(researcher, kind) for kind in ("wsrs", "training", "finetuning", "evaluation", "tuning")},
+        "testset": test_set.pk,
+        "unit": 1,
+        "exercise": exercise.slug,
         "token": researcher.api_tokens.get().pk,
         "person": researcher.pk,
         "link": issue_link(actor=None, user=researcher).split("/")[2],
@@ -218,7 +241,7 @@ def test_each_role_gets_what_it_should(world):
 
 
 def test_an_object_of_another_study_is_not_found_under_ones_own(world):
-    nested = {name: route for name, route in ROUTES.items() if len(route[2].split()) > 1}
+    nested = {name: route for name, route in ROUTES.items() if len(route[2].split()) > 1 and name != "rounds"}
     assert len(nested) >= 10
     for name, (expected, methods, parts) in nested.items():
         outer, *inner = parts.split()

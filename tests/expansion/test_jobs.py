@@ -101,7 +101,7 @@ def test_a_dutch_dictionary_goes_through_wsrs_training_expansion_and_grading(res
     client.post("/api/v1/jobs/", {"kind": "training", "parameters": parameters}, content_type="application/json")
     ranker = run_queued()
     assert (ranker.error, ranker.done, ranker.summary["language"]) == ("", 25, "nl")
-    archive = zipfile.ZipFile(io.BytesIO(client.get(f"/jobs/{ranker.pk}/ranker.zip").getvalue()))
+    archive = zipfile.ZipFile(io.BytesIO(client.get(f"/jobs/{ranker.pk}/model.zip").getvalue()))
     assert json.loads(archive.read(f"ranker-{ranker.pk}/ranker.json"))["language"] == "nl"
     stranger = client_of(account("researcher", "other"))
     assert "valid choice" in text_of(stranger.post("/jobs/expansion/", {"text": "a", "engine": ranker.pk}))

@@ -19,9 +19,9 @@ from expansion.ranker.engine import SHIPPED, Ranker
 from expansion.ranker.network import pack
 from expansion.ranker.storage import load_base, load_model
 from expansion.ranker.tokens import MARGIN, MAX_TOKENS
-from expansion.scoring.files import read_gold
-from expansion.scoring.marking import Guess, mark
+from expansion.scoring.gold import read_gold
 from expansion.scoring.metrics import summarise
+from expansion.scoring.scorer import Scorer
 from expansion.settings import TrainingSettings
 from tests.cast import need_model, public_data
 from tests.expansion.test_candidates import PARTS
@@ -143,12 +143,9 @@ def test_the_shipped_files_fit_the_package():
 
 @pytest.mark.parametrize(("name", "floor"), [("shorthand", 0.95), ("gp_notes", 0.92)])
 def test_accuracy_on_public_notes(name, floor):
-    golds = read_gold(File.at(public_data(f"abbreviations/{name}.jsonl"))).values()
-    spans = ([Guess(s["start"], s["end"], s["expansion"]) for s in expand(gold.text)["spans"]] for gold in golds)
-    assert (
-        summarise((gold, list(mark(gold, made))) for gold, made in zip(golds, spans, strict=True))["ta"]["value"]
-        > floor
-    )
+    golds = read_gold(File.at(public_data(f"abbreviations/{name}.jsonl")))
+    scorer = Scorer(golds, builtin())
+    assert summarise([scorer.spans(gold, expand(gold.text)["spans"]) for gold in golds])["ta"]["value"] > floor
 
 
 def test_the_command_keeps_order_and_says_what_it_skipped(tmp_path):

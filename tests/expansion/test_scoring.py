@@ -2,15 +2,19 @@ import json
 from functools import cache
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from clinnlp.errors import Refusal
 from clinnlp.reading.text import File
 from expansion.dictionary.files import builtin
+from expansion.dictionary.senses import plain
 from expansion.scoring.alignment import Token, _partners, align
-from expansion.scoring.files import score_files
+from expansion.scoring.gold import read_gold
 from expansion.scoring.marking import Gold, GoldSpan, Guess, mark
+from expansion.scoring.metrics import compare, report, summarise_people
+from expansion.scoring.predictions import mark_file
+from expansion.scoring.scorer import Scorer
 from tests.live import clinnlp
 
 pytestmark = pytest.mark.standalone
@@ -35,7 +39,8 @@ def scores(gold, *predictions):
         File.typed(name, "\n".join(map(json.dumps, rows)))
         for name, rows in (("g.jsonl", gold), ("p.jsonl", predictions))
     ]
-    return score_files(*files)
+    golds = read_gold(files[0])
+    return report(mark_file(Scorer(golds, builtin()), golds, files[1]))
 
 
 def values(result):
@@ -94,15 +99,83 @@ def test_predictions_that_cannot_be_compared_are_refused(predictions, message):
         scores([GOLD], *predictions)
 
 
-@given(st.lists(st.tuples(st.sampled_from([*LABELS, "and", "of", "the", "graft", ","]), st.booleans()), min_size=1))
-def test_alignment_recovers_which_abbreviations_were_written_out(words):
-    text, labels = "", []
-    for word, _ in words:
-        labels += [GoldSpan(len(text), len(text) + len(word), (LABELS[word],))] if word in LABELS else []
+FILLERS = ["and", "of", "the", "graft", "status", ","]
+WRONG = {"pt": "prothrombin time", "s/p": "suprapubic", "CABG": "cabbage", "SOB": "side of bed"}
+
+
+def snippet_of(words):
+    """The gold snippet, the spans and the rewritten text, from words with what is put for each."""
+    text, labels, spans = "", [], []
+    for word, put in words:
+        place = {"start": len(text), "end": len(text) + len(word)}
+        labels += [GoldSpan(**place, expansions=(LABELS[word],))] if word in LABELS else []
+        spans += [place | {"expansion": put}] if put != word else []
         text += word + " "
-    gold, output = Gold("a", text, labels), " ".join(LABELS.get(word, word) if out else word for word, out in words)
-    outcomes = sorted(m.outcome for m in mark(gold, align(gold, output, builtin()).guesses))
-    assert outcomes == sorted("right" if out else "missed" for word, out in words if word in LABELS)
+    return Gold("a", text, labels), spans, " ".join(put for _, put in words)
+
+
+def rewrites(*ways):
+    options = [(word, way.get(word, word)) for word in [*LABELS, *FILLERS] for way in ({}, *ways)]
+    return st.lists(st.sampled_from(options), min_size=1, max_size=12)
+
+
+@given(rewrites(LABELS))
+@example([("pt", "patient"), ("pt", "pt"), ("pt", "patient"), ("s/p", "status post"), ("CABG", LABELS["CABG"])])
+@settings(max_examples=300)
+def test_alignment_recovers_the_substitutions_adjacent_and_repeated_ones_too(words):
+    gold, spans, output = snippet_of(words)
+    aligned = align(gold, output, builtin())
+    assert [(g.start, g.end, plain(g.expansion)) for g in aligned.guesses] == [
+        (span["start"], span["end"], plain(span["expansion"])) for span in spans
+    ]
+    assert aligned.invented == 0
+
+
+@given(rewrites(LABELS, WRONG))
+@settings(max_examples=300)
+def test_spans_and_the_equivalent_text_get_the_same_marks(words):
+    gold, spans, output = snippet_of(words)
+    scorer = Scorer([gold], builtin())
+    assert [m[:3] for m in scorer.text(gold, output).marks] == [m[:3] for m in scorer.spans(gold, spans).marks]
+
+
+def test_splits_and_abstention_have_known_figures():
+    text = "us of the MS pt, told us of HTN and zzq"
+    labels = {"us": "ultrasound", "MS": "mitral stenosis", "HTN": "hypertension", "zzq": "sleep quality"}
+    gold = {"id": "a", "text": text, "spans": [at(w, text) | {"expansions": [long]} for w, long in labels.items()]}
+    made = [at("MS", text) | {"expansion": "multiple sclerosis", "uncertain": True}]
+    result = scores(
+        [gold], {"id": "a", "spans": made + [at(w, text) | {"expansion": labels[w]} for w in ("us", "HTN")]}
+    )
+    assert {name: (split["occurrences"], split["ta"]["value"]) for name, split in result["splits"].items()}.items() >= {
+        "unambiguous": (1, 1),
+        "rarer_sense": (1, 0),
+        "not_in_dictionary": (1, 0),
+        "seen_once": (4, 0.5),
+    }.items()
+    assert result["splits"]["also_a_word"]["dr"]["value"] == result["ordinary_left"]["value"] == 1
+    assert (values(result), values(result["abstaining"])) == ([3 / 4, 1, 2 / 3, 2 / 4], [2 / 4, 1, 1, 2 / 4])
+
+
+def marked(rights):
+    golds = [Gold(str(n), "pt", [GoldSpan(0, 2, ("patient",))]) for n in range(len(rights))]
+    scorer = Scorer(golds, builtin())
+    return [scorer.spans(g, [at("pt") | {"expansion": "patient"}] * r) for g, r in zip(golds, rights, strict=True)]
+
+
+def test_pairing_finds_a_difference_that_the_two_intervals_hide():
+    first, second = marked([n < 108 for n in range(200)]), marked([n < 100 for n in range(200)])
+    assert report(first)["ta"]["low"] < report(second)["ta"]["value"]
+    found = compare(first, second)
+    assert list(found["ta"].values()) == pytest.approx([0.04, 0.04 - 0.027, 0.04 + 0.027, 2 / 401], abs=0.006)
+    assert (found["only_first_right"], found["only_second_right"], compare(first, first)["ta"]["p"]) == (8, 0, 1)
+
+
+def test_a_groups_interval_allows_for_its_people_differing():
+    alike, unlike = [marked([n % 2 for n in range(100)])] * 4, [marked([good] * 100) for good in (0, 1, 0, 1)]
+    narrow, wide = (summarise_people(people)["ta"] for people in (alike, unlike))
+    assert narrow["value"] == wide["value"] == 0.5
+    assert (narrow["high"] - narrow["low"], wide["high"] - wide["low"]) == pytest.approx((0.2, 1), abs=0.03)
 
 
 WORDS = st.sampled_from(["a", "ab", "b", "bc", "c"])

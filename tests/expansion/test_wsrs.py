@@ -97,12 +97,12 @@ def test_training_that_was_cut_short_goes_on_from_its_checkpoint(tmp_path, monke
     (tmp_path / "c.txt").write_text(CORPUS)
     training_set.write_shard(tmp_path, [tmp_path / "c.txt"], dictionary, settings, 0)
     training_set.merge_shards(tmp_path, dictionary, settings, [])
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(training, "CHECKPOINT_MINUTES", 0)
     steps = []
 
-    def report(step, activity):
-        steps.append(step)
-        if step == 2:
+    def report(progress):
+        steps.append(progress.step)
+        if progress.step == 2:
             raise KeyboardInterrupt
 
     def train():
@@ -113,6 +113,7 @@ def test_training_that_was_cut_short_goes_on_from_its_checkpoint(tmp_path, monke
     train()
     assert steps == [1, 2, 3]
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "checkpoint.pt",
         "ranker.json",
         "tokenizer.json",
         "weights.safetensors",

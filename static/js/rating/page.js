@@ -1,5 +1,6 @@
 // The rating page's keys and clicks.
 
+import { startClock } from "./clock.js";
 import * as marks from "./marks.js";
 import { $, $$, begin, current, explain, firstMissing, go, refresh, step, track } from "./questions.js";
 import * as saving from "./saving.js";
@@ -65,6 +66,7 @@ function keysFor({ target, key, shiftKey, ctrlKey, metaKey, altKey }) {
   if (ctrlKey || metaKey || altKey) return altKey || $("dialog[open]") ? {} : { enter: submit };
   if ($("#skip[open]")) return /^\d$/.test(key) ? { [key]: () => $$("#skip button")[key - 1]?.click() } : {};
   if ($("dialog[open]")) return {};
+  if (target.matches(".question textarea")) return shiftKey ? {} : { enter: submit };
   if (target.matches("textarea")) return { escape: resume };
   if (target.matches(".question input:not([type])")) return { enter: () => step(1), arrowdown: () => step(1), arrowup: () => step(-1) };
   if (marks.isMarking()) {
@@ -130,6 +132,7 @@ function start() {
   saving.reset();
   marks.paint();
   begin();
+  startClock();
 }
 
 document.addEventListener("htmx:afterSwap", start);

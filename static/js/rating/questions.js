@@ -26,7 +26,7 @@ export function track(element) {
 /** Go to a question, or to the submit button if there is none. */
 export function go(question) {
   $(".handle").setAttribute("aria-expanded", "true");
-  const target = question ? ($("input:not([type])", question) ?? question) : $("#submit");
+  const target = question ? ($("input:not([type]), textarea", question) ?? question) : $("#submit");
   target.focus({ preventScroll: true });
   track(target);
   question?.scrollIntoView({ block: "nearest" });

@@ -49,7 +49,7 @@ function noteActivity() {
   form().seconds.value = (activeMs / 1000).toFixed(1);
 }
 
-async function saveDraft() {
+export async function saveDraft() {
   stopTimer();
   const [sent, upTo] = [form(), edits];
   if (edits === savedEdits || sent.revision.value !== "0" || isBusy()) return;

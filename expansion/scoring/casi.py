@@ -1,0 +1,47 @@
+"""The University of Minnesota's CASI file, which labels one abbreviation in each snippet.
+
+It has no header, and seven fields between vertical bars: abbreviation, sense, form as written, start, end, section
+and text.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from clinnlp.reading.formats import lines_of
+from clinnlp.reading.text import File, quote
+from expansion.scoring.marking import Gold, GoldSpan
+
+ROW = re.compile(r"[^|]{1,30}\|(?P<sense>[^|]+)\|(?P<written>[^|]+)\|(?P<start>\d{1,9})\|\d+\|[^|]*\|(?P<text>.*)")
+ORDINARY = {"GENERAL ENGLISH", "NAME"}
+# Its annotators' doubts, typing errors, and parts of names, such as "(drug) MS". None has a long form.
+UNUSABLE = re.compile(r"UNSURED SENSE|MISTAKE:|\(")
+# "physician assistant:PA" is a sense of PAC that is usually written PA.
+USUAL_FORM = re.compile(r":\S+$")
+
+
+def is_casi(file: File) -> bool:
+    return not file.is_zip and any(ROW.match(line) for line in islice(filter(str.strip, lines_of(file)), 3))
+
+
+def read_casi(file: File) -> Iterator[Gold]:
+    """A snippet's id is its number among the file's snippets."""
+    count = 0
+    for number, line in enumerate(lines_of(file), 1):
+        if row := ROW.match(line.rstrip("\r\n")):
+            count, sense, text = count + 1, row["sense"].strip(), row["text"]
+            if UNUSABLE.match(sense):
+                continue
+            if not (place := _place(text, row["written"], int(row["start"]))):
+                raise file.refusal(f"{quote(row['written'])} is not in the text.", number)
+            spans = [] if sense in ORDINARY else [GoldSpan(*place, (USUAL_FORM.sub("", sense),))]
+            yield Gold(str(count), text, spans, exhaustive=False, ordinary=[] if spans else [place])
+        elif count and line.strip(" \t|\r\n"):
+            raise file.refusal("expected CASI's seven fields between vertical bars.", number)
+
+
+def _place(text: str, written: str, start: int) -> tuple[int, int] | None:
+    """The file's offsets can be a few characters off, and the written form may end in the sentence's punctuation."""
+    form = re.escape(written.strip().rstrip(".,;:)") or written)
+    found = (match.span() for match in re.finditer(rf"(?<![^\W\d_]){form}(?![^\W\d_])", text, re.I))
+    return min(found, key=lambda span: abs(span[0] - start), default=None)

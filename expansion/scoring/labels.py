@@ -1,0 +1,70 @@
+"""The paper's labels, such as "pt patient, ms mitral stenosis", which don't say where in the text they apply."""
+
+import re
+from collections import defaultdict
+
+from clinnlp.errors import Refusal
+from clinnlp.reading.text import quote
+from expansion.dictionary.senses import Dictionary, plain
+from expansion.scoring.marking import GoldSpan
+
+MAX_ENTRIES = 1000
+# In an abbreviation ("c diff"), and between the commas of a long form ("head, eyes, ears, nose, throat").
+MAX_WORDS, MAX_PARTS = 3, 8
+
+
+def place_labels(text: str, label: str, dictionary: Dictionary) -> tuple[list[GoldSpan], list[tuple[int, int]]]:
+    """The spans, and the ordinary words: those labelled as themselves.
+
+    One entry covers every occurrence of its abbreviation. Where senses differ, each occurrence has an entry.
+    """
+    parts = [" ".join(part.split()) for part in label.split(",") if part.strip()]
+    if len(parts) > MAX_ENTRIES:
+        raise Refusal(f"a label has at most {MAX_ENTRIES:,} entries.")
+    long_forms: dict[str, list[str]] = defaultdict(list)
+    while parts:
+        abbreviation, long_form, used = _entry(parts, text, dictionary)
+        long_forms[abbreviation.casefold()].append(long_form)
+        del parts[:used]
+
+    spans, ordinary, taken = [], [], bytearray(len(text))
+    for abbreviation in sorted(long_forms, key=len, reverse=True):  # "s/p" has no "p" of its own
+        wordings = long_forms[abbreviation]
+        places = [(start, end) for start, end in _occurrences(abbreviation, text) if not any(taken[start:end])]
+        if len(set(map(plain, wordings))) == 1:
+            wordings = wordings[:1] * max(1, len(places))
+        if len(wordings) != len(places):
+            raise Refusal(
+                f"{quote(abbreviation)} occurs {len(places)} times in the text and {len(wordings)} in the label."
+            )
+        for (start, end), wording in zip(places, wordings, strict=True):
+            taken[start:end] = b"\1" * (end - start)
+            if wording.casefold() == abbreviation:
+                ordinary.append((start, end))
+            else:
+                spans.append(GoldSpan(start, end, (wording,)))
+    return sorted(spans, key=lambda span: span.start), sorted(ordinary)
+
+
+def _entry(parts: list[str], text: str, dictionary: Dictionary) -> tuple[str, str, int]:
+    """An abbreviation of several words, or a long form with commas, is read as such if the dictionary has it."""
+    words = parts[0].split()
+    if len(words) < 2:
+        raise Refusal(f"{quote(parts[0])} in the label should be an abbreviation, a space and its long form.")
+    starts = (" ".join(words[:count]) for count in range(min(MAX_WORDS, len(words) - 1), 1, -1))
+    abbreviation = next((start for start in starts if dictionary.senses(start) and _occurrences(start, text)), words[0])
+    known = {plain(w) for sense in dictionary.senses(abbreviation) for w in sense.wordings}
+    options = [
+        (", ".join(parts[:used])[len(abbreviation) + 1 :], used) for used in range(min(MAX_PARTS, len(parts)), 0, -1)
+    ]
+    return abbreviation, *next((option for option in options if plain(option[0]) in known), options[-1])
+
+
+def _occurrences(abbreviation: str, text: str) -> list[tuple[int, int]]:
+    """Not inside a word or a number, but "mg" in "5mg" counts."""
+    first, last = (
+        r"[^\W\d_]" if edge.isalpha() else r"\d" if edge.isdigit() else "(?!)"
+        for edge in (abbreviation[0], abbreviation[-1])
+    )
+    pattern = rf"(?<!{first})(?<!\w['’]){re.escape(abbreviation)}(?!{last})"
+    return [match.span() for match in re.finditer(pattern, text, re.I)]

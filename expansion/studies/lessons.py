@@ -1,0 +1,70 @@
+"""Accepted corrections as snippets of a training set."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from annotation.models import Answer, Assignment, Criterion, Item
+from annotation.overlap import Overlap
+from annotation.permissions import studies_run_by
+from annotation.stats.grades import verdict
+from clinnlp.accounts.models import User
+from expansion.dictionary.examples import Label
+from expansion.dictionary.senses import Dictionary, Sense, same_sense
+from expansion.drafts import written_out
+from expansion.models import Correction, OwnDictionary
+from expansion.passages import passages
+from expansion.wsrs import Snippet
+
+SENTENCES, CHARACTERS = 2, 300
+
+
+def corrections_for(actor: User, dictionary: OwnDictionary | None, *, patient_text: bool) -> dict[str, list[int]]:
+    """A WSRS job's parameters: the corrections that join it, and the sources whose erasure must take it along."""
+    found = Correction.objects.filter(dictionary=dictionary, item__study__in=studies_run_by(actor))
+    rows = list(
+        (found if patient_text else found.filter(item__source__patient_text=False)).values_list("pk", "item__source")
+    )
+    return {"corrections": [pk for pk, _ in rows], "corrected_sources": sorted({s for _, s in rows})} if rows else {}
+
+
+def corrected_texts() -> Overlap:
+    return Overlap(dict(Correction.objects.values_list("item", "item__text")))
+
+
+def corrected_snippets(ids: Sequence[int], dictionary: Dictionary) -> list[Snippet]:
+    """The passages with a correction. What graders found right in them is written out too."""
+    corrected: dict[Item, list[Label]] = defaultdict(list)
+    for one in Correction.objects.filter(pk__in=ids).select_related("item").order_by("pk"):
+        corrected[one.item].append(Label(one.start, one.end, one.expansion))
+    snippets = []
+    for item, own in corrected.items():
+        labels: list[Label] = []
+        for label in [*own, *_confirmed(item)]:
+            if not any(label.start < other.end and other.start < label.end for other in labels):
+                labels.append(label)
+        for start, end in passages(item.text, labels, SENTENCES, CHARACTERS):
+            if any(start <= label.start < end for label in own):
+                inside = [
+                    Label(s - start, e - start, form) for s, e, form in sorted(labels) if start <= s < end and form
+                ]
+                snippets.append(_snippet(item.text[start:end], inside, dictionary))
+    return snippets
+
+
+def _confirmed(item: Item) -> list[Label]:
+    work = Assignment.objects.filter(item=item).pool(simulated=False).counted()
+    answers = Answer.objects.filter(assignment__in=work, criterion__key=Criterion.GRADE, value__isnull=False)
+    grades: dict[Label, list[Any]] = defaultdict(list)
+    for start, end, expansion, grade in answers.values_list("span__start", "span__end", "span__expansion", "value"):
+        grades[Label(start, end, expansion)].append(grade)
+    return [label for label, given in grades.items() if verdict(given) == "right"]
+
+
+def _snippet(text: str, labels: list[Label], dictionary: Dictionary) -> Snippet:
+    spans = []
+    for start, end, wording in labels:
+        sense = same_sense(Sense("", wording), dictionary.senses(text[start:end]))
+        place = {"start": start, "end": end, "abbreviation": text[start:end]}
+        spans.append(place | {"expansion": sense.expansion if sense else wording, "original": wording})
+    return {"text": text, "original": written_out(text, labels), "spans": spans, "group": "", "corrected": True}

@@ -1,0 +1,102 @@
+"""Test sets and their scores: the list, the error browser, comparisons, and a snippet's rounds."""
+
+import json
+from collections import Counter, defaultdict
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from clinnlp.accounts.access import Request, researchers
+from clinnlp.forms import refusal_as_message
+from clinnlp.jobs.models import Job
+from clinnlp.jobs.views import job_for
+from expansion.dictionary.senses import key_of
+from expansion.forms.choices import finished
+from expansion.jobs.actions import adopt_threshold
+from expansion.jobs.evaluating import marked_of
+from expansion.scoring.metrics import FIGURES, compare, disagreements
+from expansion.scoring.scorer import GROUPS
+
+ERRORS = {"wrong": "Wrong long form", "missed": "Missed", "false": "Not an abbreviation"}
+COMMONEST = 12
+
+
+@researchers
+def overview(request: Request) -> HttpResponse:
+    jobs, uses = Job.objects.visible_to(request.user), defaultdict(list)
+    for job in jobs.filter(kind__in=["evaluation", "tuning"]):
+        uses[job.parameters["test_set"], job.kind].append(job)
+    sets = [(job, uses[job.pk, "evaluation"], uses[job.pk, "tuning"]) for job in jobs.filter(kind="testset")]
+    return render(request, "abbreviations/evaluation.html", {"sets": sets})
+
+
+@researchers
+def test_set(request: Request, pk: int) -> StreamingHttpResponse:
+    rows = list(get_object_or_404(finished(request.user, "testset"), pk=pk).outputs)
+    lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    headers = {"Content-Disposition": f'attachment; filename="test-set-{pk}.jsonl"'}
+    return StreamingHttpResponse(lines, content_type="application/jsonl", headers=headers)
+
+
+@researchers
+def errors(request: Request, pk: int) -> HttpResponse:
+    job = get_object_or_404(finished(request.user, "evaluation"), pk=pk)
+    outcome, group, query = (request.GET.get(name, "").strip() for name in ("outcome", "group", "q"))
+    rows: Any = job.results.filter(output__has_key="errors").values_list("number", "output")
+    found = [
+        {"number": number, "snippet": output, "written": output["text"][mark["start"] : mark["end"]], **mark}
+        for number, output in rows
+        for mark in output["marks"]
+        if mark["outcome"] in ERRORS and outcome in ("", mark["outcome"]) and (not group or group in mark["groups"])
+    ]
+    context: dict[str, Any] = {
+        "job": job,
+        "commonest": Counter(key_of(error["written"]) for error in found).most_common(COMMONEST),
+        "outcomes": ERRORS,
+        "groups": {name: label for name, label in GROUPS.items() if name in job.summary["splits"]},
+    }
+    found = [error for error in found if not query or key_of(error["written"]) == key_of(query)]
+    return render(request, "evaluation/errors.html", context | {"page": _page(request, found)})
+
+
+@researchers
+def comparison(request: Request, pk: int) -> HttpResponse:
+    job = get_object_or_404(finished(request.user, "evaluation"), pk=pk)
+    others = finished(request.user, "evaluation").filter(parameters__test_set=job.parameters["test_set"]).exclude(pk=pk)
+    other = next((other for other in others if str(other.pk) == request.GET.get("with")), others.first())
+    context: dict[str, Any] = {"job": job, "others": others, "other": other}
+    if other:
+        first, second = marked_of(job), marked_of(other)
+        difference = compare(first, second)
+        context |= {
+            "difference": difference,
+            "rows": [(label, job.summary[n], other.summary[n], difference[n]) for n, label in FIGURES.items()],
+            "page": _page(request, list(disagreements(first, second))),
+        }
+    return render(request, "evaluation/comparison.html", context)
+
+
+@researchers
+def rounds(request: Request, pk: int, number: int) -> HttpResponse:
+    job = job_for(request, pk)
+    result = get_object_or_404(job.results, number=number, output__has_key="rounds").output
+    assert result
+    provenance = result.get("provenance") or job.summary.get("provenance", {})
+    return render(request, "expansion/rounds.html", {"job": job, "result": result, "provenance": provenance})
+
+
+@researchers
+@require_POST
+def adopt(request: Request, pk: int) -> HttpResponse:
+    with refusal_as_message(request):
+        adopt_threshold(actor=request.user, tuning=get_object_or_404(finished(request.user, "tuning"), pk=pk))
+        messages.success(request, "This is now the model's threshold.")
+    return redirect("job", pk)
+
+
+def _page(request: Request, rows: list[Any]) -> Any:
+    return Paginator(rows, 50).get_page(request.GET.get("page"))
