@@ -7,6 +7,7 @@ import pytest
 from django.db import connections
 from playwright.sync_api import Error, sync_playwright
 
+from tests.browser.steps import follow, press
 from tests.cast import unavailable
 
 DESKTOP = {"viewport": {"width": 1366, "height": 768}}
@@ -37,3 +38,17 @@ def visit(transactional_db):
         browser.close()
         connections.close_all()  # Django gives the event loop connections of its own
     assert errors == []
+
+
+@pytest.fixture
+def people(serve, visit):
+    """The pages of the first admin, and of a researcher whom they have added."""
+    admin = visit(serve().links["admin"])
+    press(admin, "Sign in")
+    follow(admin, "People")
+    admin.get_by_label("Name", exact=True).fill("Rosa")
+    admin.get_by_label("User name").fill("rosa")
+    press(admin, "Add and make a link")
+    researcher = visit(admin.get_by_label("Rosa").input_value())
+    press(researcher, "Sign in")
+    return admin, researcher

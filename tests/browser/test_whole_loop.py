@@ -4,39 +4,13 @@ import json
 import zipfile
 
 import frictionless
-import pytest
 from playwright.sync_api import expect
 
 from annotation.models import Item
+from tests.browser.steps import at_item, follow, invite, press, wait_for_job
 from tests.cast import TEST_MODEL, need_model
 from tests.generation.fakes import CONSULTATION, chat_server
 from tests.live import wait_for
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
-
-
-def wait_for_job(page, state="Done"):
-    expect(page.locator("#job-state")).to_have_text(state, timeout=240_000)
-
-
-@pytest.fixture
-def people(serve, visit):
-    """The pages of the first admin, and of a researcher whom they have added."""
-    admin = visit(serve().links["admin"])
-    press(admin, "Sign in")
-    follow(admin, "People")
-    admin.get_by_label("Name", exact=True).fill("Rosa")
-    admin.get_by_label("User name").fill("rosa")
-    press(admin, "Add and make a link")
-    researcher = visit(admin.get_by_label("Rosa").input_value())
-    press(researcher, "Sign in")
-    return admin, researcher
 
 
 def open_to_two_raters(researcher, visit):
@@ -44,25 +18,7 @@ def open_to_two_raters(researcher, visit):
     researcher.get_by_label("Raters per item").fill("2")
     press(researcher, "Save settings")
     press(researcher, "Open study")
-    follow(researcher, "Raters")
-    researcher.get_by_label("Names").fill("Dr Aal\nDr Bos")
-    press(researcher, "Make links")
-    for name in ("Dr Aal", "Dr Bos"):
-        rater = visit(researcher.get_by_label(name).input_value())
-        press(rater, "Continue")
-        rater.get_by_label("agree to take part").check()
-        rater.get_by_label("may be published").check()
-        rater.get_by_label("Profession").select_option("specialist")
-        rater.get_by_label("Specialty").fill("Nephrology")
-        rater.get_by_label("Clinical experience").select_option("over_15")
-        rater.get_by_label("Native language").select_option("nl")
-        press(rater, "Start rating")
-        yield rater
-
-
-def at_item(rater, number):
-    expect(rater.locator("#position")).to_contain_text(f"Item {number}")
-    expect(rater.locator(".question:focus")).to_be_visible()
+    return (invite(researcher, visit, name) for name in ("Dr Aal", "Dr Bos"))
 
 
 def close_and_export(admin, researcher, title, folder):
