@@ -72,6 +72,7 @@ class JoiningForm(forms.Form):
         super().__init__(*args, **kwargs)
         if study.is_exercise:
             self.fields["group"] = forms.ChoiceField(choices=[("", "Choose a group"), *Member.Group.choices])
+            self.order_fields(["names", "user", "group"])
 
 
 class InviteForm(JoiningForm):

@@ -10,6 +10,8 @@ from expansion.scoring.scorer import GROUPS
 def figure(estimate: dict[str, Any], sign: str = "") -> str:
     if estimate["value"] is None:
         return "undefined"
+    if estimate["low"] == estimate["high"]:
+        return "{value:{0}6.1%}  (no interval: every bootstrap sample gives this)".format(sign, **estimate)
     return "{value:{0}6.1%}  (95% interval {low:{0}.1%} to {high:{0}.1%})".format(sign, **estimate)
 
 

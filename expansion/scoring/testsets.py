@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from clinnlp.errors import Refusal
+from expansion.dictionary.candidates import Candidate, Finder
 from expansion.dictionary.examples import shipped
 from expansion.dictionary.files import builtin
 from expansion.dictionary.senses import Dictionary, Sense, key_of, plain
@@ -60,6 +61,7 @@ def gold_of(key: str, snippet: Snippet, dictionary: Dictionary) -> Gold:
 def synthetic_sample() -> list[Gold]:
     """The lines of the model-written, model-labelled notes that no model is trained on."""
     golds: dict[str, Gold] = {}
+    finder = Finder(builtin())
     for text, labels, _ in shipped("calibration"):
         for line in re.finditer(".+", text):
             own = [
@@ -67,8 +69,16 @@ def synthetic_sample() -> list[Gold]:
             ]
             spans = [GoldSpan(start, end, (form,)) for start, end, form in own if form]
             if spans and key_of(line[0]) not in golds:
+                spans = sorted([*spans, *_passed_over(finder.find(line[0]), own)], key=lambda span: span.start)
                 golds[key_of(line[0])] = Gold(f"synthetic-{len(golds) + 1}", line[0], spans)
     return with_equivalents(golds.values(), None, builtin())
+
+
+def _passed_over(candidates: Iterable[Candidate], labels: list[tuple[int, int, str]]) -> Iterator[GoldSpan]:
+    """The labels leave out everyday shortenings such as "lab". Writing those out is no error."""
+    for start, end, senses in candidates:
+        if all(sense.expansion for sense in senses) and not any(s < end and start < e for s, e, _ in labels):
+            yield GoldSpan(start, end, (senses[0].expansion,), optional=True)
 
 
 def _sentences(notes: Iterable[str], settings: SubstitutionSettings) -> Iterator[str]:

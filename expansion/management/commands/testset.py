@@ -33,5 +33,5 @@ class Command(command.Command):
         golds = synthetic_sample() if sample else from_notes(partial(documents, notes), dictionary, settings)
         out.touch(0o600)  # it holds the notes' own sentences
         out.write_text("".join(json.dumps(to_json(gold), ensure_ascii=False) + "\n" for gold in golds), "utf-8")
-        counts = {"snippets": len(golds), "labels": sum(len(gold.spans) for gold in golds)}
+        counts = {"snippets": len(golds), "labels": sum(not span.optional for gold in golds for span in gold.spans)}
         self.report(counts, "{snippets:,} snippets with {labels:,} labels, in {0}".format(out, **counts))
