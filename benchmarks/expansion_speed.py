@@ -77,8 +77,7 @@ def large_file(texts: list[str], megabytes: int) -> dict[str, float]:
     return {"snippets": count, "seconds": time.perf_counter() - start, "peak_mb": peak}
 
 
-def main() -> None:
-    wait_passively()
+def shorthand() -> list[str]:
     from clinnlp.reading.text import File
     from expansion.dictionary.examples import read_labelled
     from expansion.dictionary.files import DATA
@@ -86,6 +85,12 @@ def main() -> None:
     notes = (note for path in sorted(DATA.glob("notes/us_*.txt")) for note in read_labelled(File.at(path)))
     texts = list(dict.fromkeys(note.text for note in notes))
     random.Random(0).shuffle(texts)
+    return texts
+
+
+def main() -> None:
+    wait_passively()
+    texts = shorthand()
     if len(sys.argv) > 1:
         print(large_file(texts, int(sys.argv[1])))
         return

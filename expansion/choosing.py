@@ -17,8 +17,9 @@ Ranking = list[tuple[float, Sense]]
 class Chooser:
     # Below this confidence, the best guess is reported and not applied.
     certain: float
+    # Iterating gains the ranker nothing, and a lower threshold loses precision: see docs/inference.md.
     inference = STANDARD
-    threshold = -1.0
+    threshold = -0.5
 
     def weigh(self, texts: Sequence[str], found: Sequence[Sequence[Candidate]]) -> list[list[float]]:
         """For each candidate of each text in turn, the probabilities of its senses."""
