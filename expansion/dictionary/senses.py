@@ -44,7 +44,7 @@ def key_of(abbreviation: str) -> str:
 
 def plain(wording: str) -> tuple[str, ...]:
     """A wording's words without case, punctuation, a plural s, "the" and "of", as the paper compares them."""
-    words = re.findall(r"[^\W\d_]+|\d+", re.sub("['’]", "", wording.casefold()))
+    words = re.findall(r"[^\W\d_]+|\d+", re.sub("['’]", "", unicodedata.normalize("NFC", wording).casefold()))
     return tuple(word.removesuffix("s") or word for word in words if word not in {"the", "of"})
 
 

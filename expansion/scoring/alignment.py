@@ -1,6 +1,7 @@
 """Turning a freely rewritten text into spans, by the paper's token-level Needleman-Wunsch alignment."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from clinnlp.errors import Refusal
 from expansion.dictionary.senses import Dictionary, plain
 from expansion.scoring.marking import Gold, Guess
 
-TOKEN = r"[^\W\d_]+|\d+|\S"
+TOKEN = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*|\d+|\S"  # an accent may be stored apart from its letter
 # The paper's costs, in tenths.
 SAME_INITIAL, EXPECTED_INSERTION, FULL = 5, 6, 10
 MAX_CELLS = 16_000_000
@@ -48,14 +49,18 @@ def align(gold: Gold, output: str, dictionary: Dictionary) -> Aligned:
     return Aligned(sorted(guesses, key=lambda guess: guess.start), invented)
 
 
+def _word(written: str) -> str:
+    return unicodedata.normalize("NFC", written).casefold()
+
+
 def _input_tokens(gold: Gold) -> Iterator[Token]:
     tokens, done = re.compile(TOKEN), 0
     for span in [*gold.spans, None]:
         between = tokens.finditer(gold.text, done, span.start if span else len(gold.text))
-        yield from (Token(*token.span(), token[0].casefold()) for token in between)
+        yield from (Token(*token.span(), _word(token[0])) for token in between)
         if span:
             room = max(0, len(tokens.findall(span.expansions[0])) - 1) if span.expansions else 0
-            yield Token(span.start, span.end, gold.text[span.start : span.end].casefold(), room)
+            yield Token(span.start, span.end, _word(gold.text[span.start : span.end]), room)
             done = span.end
 
 
@@ -63,7 +68,7 @@ def _output_tokens(gold: Gold, output: str) -> Iterator[Token]:
     """A labelled abbreviation that was left as it is ("s/p") stays one token here too."""
     labelled = sorted({gold.text[span.start : span.end] for span in gold.spans}, key=len, reverse=True)
     whole = [re.escape(word) + r"(?![^\W\d_])" * word[-1].isalpha() for word in labelled]
-    return (Token(*token.span(), token[0].casefold()) for token in re.finditer("|".join([*whole, TOKEN]), output, re.I))
+    return (Token(*token.span(), _word(token[0])) for token in re.finditer("|".join([*whole, TOKEN]), output, re.I))
 
 
 def _partners(inputs: Sequence[Token], words: Sequence[str]) -> list[int | None]:

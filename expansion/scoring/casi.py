@@ -12,7 +12,11 @@ from clinnlp.reading.formats import lines_of
 from clinnlp.reading.text import File, quote
 from expansion.scoring.marking import Gold, GoldSpan
 
-ROW = re.compile(r"[^|]{1,30}\|(?P<sense>[^|]+)\|(?P<written>[^|]+)\|(?P<start>\d{1,9})\|\d+\|[^|]*\|(?P<text>.*)")
+ROW = re.compile(
+    r"[^|]{1,30}\|(?P<sense>[^|]+)\|(?P<written>[^|]+)\| *(?P<start>\d{1,9}) *\| *\d+ *\|[^|]*\| *(?P<text>.*)"
+)
+# A title or a header has no field that is a number.
+DAMAGED = re.compile(r"\| *\d+ *\|")
 ORDINARY = {"GENERAL ENGLISH", "NAME"}
 # Its annotators' doubts, typing errors, and parts of names, such as "(drug) MS". None has a long form.
 UNUSABLE = re.compile(r"UNSURED SENSE|MISTAKE:|\(")
@@ -36,7 +40,7 @@ def read_casi(file: File) -> Iterator[Gold]:
                 raise file.refusal(f"{quote(row['written'])} is not in the text.", number)
             spans = [] if sense in ORDINARY else [GoldSpan(*place, (USUAL_FORM.sub("", sense),))]
             yield Gold(str(count), text, spans, exhaustive=False, ordinary=[] if spans else [place])
-        elif count and line.strip(" \t|\r\n"):
+        elif (count and line.strip(" \t|\r\n")) or DAMAGED.search(line):
             raise file.refusal("expected CASI's seven fields between vertical bars.", number)
 
 

@@ -71,6 +71,11 @@ def test_casi_is_read_as_gold_and_as_snippets():
     assert Scorer(golds, builtin()).text(word, "intrathecal WAS FINE").ordinary == (0, 1)
 
 
+def test_a_damaged_first_row_of_casi_is_not_taken_for_a_title():
+    with pytest.raises(Refusal, match="row 1: expected CASI's seven fields"):
+        read_gold(File.typed("casi.txt", CASI.replace("|28|", "|n/a|")))
+
+
 def test_equivalents_hold_for_their_own_abbreviation():
     table = "abbreviation,equivalent_expansions\nSOB,dyspnea|Shortness of breath\ncp,mitral stenosis|narrow valve\n"
     first, _ = with_equivalents(read_gold(File.typed("g.csv", SNIPPETS)), File.typed("e.csv", table), None)

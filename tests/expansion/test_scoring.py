@@ -1,4 +1,5 @@
 import json
+import unicodedata
 from functools import cache
 
 import pytest
@@ -58,6 +59,12 @@ def test_spans_and_rewritten_text_get_the_same_known_figures():
 def test_precision_is_undefined_where_not_everything_is_labelled():
     result = scores([GOLD | {"exhaustive": False}], {"id": "a", "spans": [at("us") | {"expansion": "ultrasound"}]})
     assert values(result) == [0, None, None, 0]
+
+
+def test_accents_stored_apart_from_their_letters_change_nothing():
+    gold = {"id": "a", "text": "MD in a café", "spans": [{"start": 0, "end": 2, "expansions": ["Ménière disease"]}]}
+    result = scores([gold], {"id": "a", "expanded": unicodedata.normalize("NFD", "Ménière disease in a café")})
+    assert (result["ta"]["value"], result["dp"]["value"]) == (1, 1)
 
 
 def test_invented_words_are_counted_apart():
