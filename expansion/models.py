@@ -50,7 +50,8 @@ class Correction(models.Model):
     end = models.PositiveIntegerField()
     # Empty for an ordinary word.
     expansion = models.TextField(blank=True)
-    dictionary = models.ForeignKey(OwnDictionary, models.CASCADE, related_name="corrections")
+    # None once it is withdrawn. The row stays, to keep from test sets a sentence that a model may have learnt.
+    dictionary = models.ForeignKey(OwnDictionary, models.SET_NULL, null=True, related_name="corrections")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "start", "end"], name="one_correction_per_span")]
@@ -68,3 +69,5 @@ class Exercise(models.Model):
     engines = models.ManyToManyField(Job, related_name="+")
     # The study in which physicians rule on wordings that the key lacks.
     rulings = models.OneToOneField(Study, models.SET_NULL, null=True, related_name="+")
+    # The rows of its results, once the text that they are computed from has been erased.
+    final_rows = models.JSONField(null=True)

@@ -45,6 +45,8 @@ def queue_send(
     if size:
         if job.spec.rubric != "grading":
             raise Refusal("Only expanded snippets can be sampled.")
+        if job.state != Job.State.DONE:
+            raise Refusal("A sample must be drawn from the whole job. Retry the job first, so that it finishes.")
         parameters["sample"] = {"size": size, "method": method or "random", "seed": secrets.randbits(31)}
     elif method not in ("", "random"):
         raise Refusal("Give the number of snippets to draw.")

@@ -60,8 +60,11 @@ def erase_source(*, actor: User, source: Source, keep_producer: bool = False) ->
             Original.objects.filter(item__in=batch).delete()
             Span.objects.filter(item__in=batch).update(expansion="")
             Item.objects.filter(pk__in=batch).update(text="", turns=[], context="", provenance={})
-            if source.patient_text:  # a file is often named after its patient
-                Item.objects.filter(pk__in=batch).update(key=Concat(Value("erased-"), Cast("pk", CharField())))
+            nameless = Concat(Value("erased-"), Cast("pk", CharField()))
+            if study.is_rulings:  # the id ties a ruling to its wording; one without a ruling may be asked again
+                Item.objects.filter(pk__in=batch, assignments=None).update(key=nameless)
+            elif source.patient_text:  # a file is often named after its patient
+                Item.objects.filter(pk__in=batch).update(key=nameless)
     if source.patient_text:
         Source.objects.filter(pk=source.pk).update(name="Erased items")
         for number, case in enumerate(filter(identifies, set(source.items.values_list("case", flat=True))), 1):

@@ -36,12 +36,12 @@ class Staging:
         study: Study,
         writing: Callable[..., AbstractContextManager[Any]] = plain_transaction,
         done: int = 0,
-        answer_key: bool = False,
+        by_protocol: bool = False,
         **source: Any,
     ) -> None:
         """`writing` opens each transaction and is told the progress, from `done` on; a job passes `Run.writing`."""
-        if study.is_exercise and not answer_key:
-            raise Refusal("An exercise keeps the snippets that it was made with. Make another from a test set.")
+        if study.has_fixed_rubric and not by_protocol:
+            raise Refusal("Nothing can be imported into an exercise or its rulings. Make another from a test set.")
         self.actor, self.study, self.writing, self.done = actor, study, writing, done
         try:
             with writing():

@@ -64,8 +64,13 @@ class Study(models.Model):
         return asks_to_write_out(self.current_criteria)
 
     @property
+    def is_rulings(self) -> bool:
+        """Whether its raters rule on the wordings of an exercise."""
+        return any(criterion.key == Criterion.RULING for criterion in self.current_criteria)
+
+    @property
     def has_fixed_rubric(self) -> bool:
-        return any(criterion.key in (Criterion.WRITTEN_OUT, Criterion.RULING) for criterion in self.current_criteria)
+        return self.is_exercise or self.is_rulings
 
     @property
     def grades_expansions(self) -> bool:

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.models import Answer, Assignment, Member, Span
+from annotation.models import Answer, Assignment, Member, Span, Study
 from annotation.rating import exercise, queue
 from annotation.rating.blinding import sheet_for
 from annotation.rating.responses import Response, completed, read_form, stored_response
@@ -62,6 +62,14 @@ def submit(*, member: Member, assignment_id: int, form: QueryDict, then_next: bo
                 _set_aside(assignment, before, response)
             _store(member, assignment, response)
         return _offer(member) if then_next else None
+
+
+def submit_overdue(study: Study) -> None:
+    """For those who left when their time was up. Call under the study's lock."""
+    late = study.assignments.filter(deadline__lt=timezone.now(), revision=0, draft__isnull=False)
+    for assignment in late.select_related("item", "member__study"):
+        draft = stored_response(assignment)
+        _store(assignment.member, assignment, exercise.as_counted(assignment, sheet_for(assignment), draft))
 
 
 def own_assignment(member: Member, assignment_id: int) -> Assignment:

@@ -19,23 +19,27 @@ GRACE = timedelta(seconds=10)
 
 
 def withheld_from(member: Member) -> set[int]:
-    """The snippets that this person must not get: patient text if they are lay, and what they met in another study.
+    """The items that this person must not get.
 
-    An invited rater has a new account in each study, so the same name is taken for the same person.
+    In an exercise: patient text if they are lay, and what they met in another study or can read as a researcher. In
+    its rulings: the snippets that they answered. An invited rater has a new account in each study, so the same name
+    is taken for the same person.
     """
-    snippets = member.study.items.ratable()
-    withheld: set[int] = set()
-    if member.group not in MAY_READ_PATIENT_TEXT:
-        withheld.update(snippets.filter(source__patient_text=True).values_list("pk", flat=True))
-    elsewhere = Member.objects.filter(Q(user=member.user_id) | Q(name__iexact=member.name)).exclude(
-        study=member.study_id
-    )
-    met = Assignment.objects.filter(member__in=elsewhere).values("item")
-    run = elsewhere.filter(role=Member.Role.RESEARCHER).values("study")
-    if texts := list(
-        Item.objects.filter(Q(pk__in=met) | Q(study__in=run)).exclude(text="").values_list("text", flat=True)
-    ):
-        withheld.update(*map(Overlap(dict(snippets.values_list("pk", "text"))).shared_with, texts))
+    study, withheld = member.study, set[int]()
+    if not study.has_fixed_rubric:
+        return withheld
+    items = study.items.ratable()
+    also = Member.objects.filter(Q(user=member.user_id) | Q(name__iexact=member.name)).exclude(pk=member.pk)
+    work = Assignment.objects.filter(member__in=also)
+    if study.is_rulings:
+        known = Q(pk__in=work.exclude(member__group="").values("item"))
+    else:
+        known = Q(pk__in=work.exclude(study=study).values("item"))
+        known |= Q(study__in=also.filter(role=Member.Role.RESEARCHER).values("study"))
+        if member.group not in MAY_READ_PATIENT_TEXT:
+            withheld.update(items.filter(source__patient_text=True).values_list("pk", flat=True))
+    if texts := list(Item.objects.filter(known).exclude(text="").values_list("text", flat=True)):
+        withheld.update(*map(Overlap(dict(items.values_list("pk", "text"))).shared_with, texts))
     return withheld
 
 

@@ -50,16 +50,17 @@ def lease_end(study: Study) -> datetime:
 
 def offer(member: Member) -> Offer:
     """The item that this rater left unfinished, or else a new one."""
-    study = member.study
-    for lapsed in Assignment.objects.filter(study=study, lease_until__lt=timezone.now()):
+    study, withheld = member.study, exercise.withheld_from(member)
+    over = Q(lease_until__lt=timezone.now()) | Q(member=member, item__in=withheld, lease_until__isnull=False)
+    for lapsed in Assignment.objects.filter(over, study=study):
         expire(study, lapsed)
-    window = _window(member, member.cursor)
+    window = _window(member, member.cursor, withheld)
     if not window and member.cursor:
         member.cursor = 0
-        window = _window(member, 0)
+        window = _window(member, 0, withheld)
     known = len(window) < WINDOW and not member.cursor
 
-    if unfinished := _resume(member):
+    if unfinished := _resume(member, withheld):
         return Offer(unfinished, len(window) if known else None)
     if not window:
         mine = member.assignments.finished().values("item")
@@ -105,7 +106,7 @@ def expire(study: Study, assignment: Assignment) -> None:
     give_place_back(study, assignment.item_id)
 
 
-def _window(member: Member, start: int) -> list[tuple[int, int]]:
+def _window(member: Member, start: int, withheld: set[int]) -> list[tuple[int, int]]:
     """The id and shuffle of the first items that have room and are new to this rater."""
     hidden = Source.objects.filter(Q(published=False) | Q(erased=True) | Q(awaits_review=True), study=member.study_id)
     seen = Assignment.objects.filter(item=OuterRef("pk"), member=member, source=None)
@@ -113,16 +114,16 @@ def _window(member: Member, start: int) -> list[tuple[int, int]]:
         Item.objects.filter(study=member.study_id, shuffle__gte=start, taken__lt=member.study.raters_per_item)
         .filter(~Exists(seen))
         .exclude(source__in=hidden)
-        .exclude(pk__in=exercise.withheld_from(member) if member.study.is_exercise else ())
+        .exclude(pk__in=withheld)
         .order_by("shuffle")
         .values_list("pk", "shuffle")[:WINDOW]
     )
 
 
-def _resume(member: Member) -> Assignment | None:
+def _resume(member: Member, withheld: set[int]) -> Assignment | None:
     unfinished = Assignment.objects.filter(
         member=member, state__in=[Assignment.State.RESERVED, Assignment.State.EXPIRED]
-    )
+    ).exclude(item__in=withheld)
     for assignment in sorted(unfinished, key=lambda a: (a.state != Assignment.State.RESERVED, -a.pk)):
         if assignment.state == Assignment.State.RESERVED or take_place(member.study, assignment.item_id):
             assignment.state, assignment.lease_until = Assignment.State.RESERVED, lease_end(member.study)

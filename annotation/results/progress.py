@@ -37,7 +37,9 @@ def progress_of(study: Study) -> Progress:
         )
 
     raters = study.members.filter(role=Member.Role.RATER, origin=Member.Origin.LIVE, is_active=True).count()
-    each = max(1, raters) if study.is_exercise else study.raters_per_item
+    each = study.raters_per_item
+    if study.is_exercise:  # everyone, with those who have left
+        each = max(1, raters + live.filter(member__is_active=False).values("member").distinct().count())
     return Progress(
         items=items,
         awaiting_review=study.sources.awaiting_review().aggregate(items=Sum("size", default=0))["items"],

@@ -43,19 +43,26 @@ def metrics_by_item(measurements: QuerySet[Measurement]) -> dict[int, dict[str, 
     return merged
 
 
+def sampled_strata(study: Study) -> dict[int, dict[str, Stratum]]:
+    """By job and name. Of several draws from one job, the latest knows the sizes."""
+    samples = filter(None, study.sources.filter(published=True).order_by("pk").values_list("sample", flat=True))
+    return {
+        sample["job"]: {name: Stratum(f"job {sample['job']}: {name}", size) for name, size in sample["sizes"].items()}
+        for sample in samples
+    }
+
+
 def strata_of(study: Study) -> dict[int, Stratum]:
     """By item; empty if the study has no sample. Beside samples, a source that was added whole is a stratum too."""
-    sources = {source.pk: source for source in study.sources.filter(published=True).order_by("pk")}
-    # Of several draws from one job, the latest knows the sizes.
-    sizes = {source.sample["job"]: source.sample["sizes"] for source in sources.values() if source.sample}
-    if not sizes:
+    if not (sampled := sampled_strata(study)):
         return {}
+    samples = dict(study.sources.values_list("pk", "sample"))
     items = list(study.items.published().values_list("pk", "source", "stratum", "system"))
     whole = Counter((source, system) for _, source, _, system in items)
 
     def stratum(source: int, name: str, system: str) -> Stratum:
-        if sample := sources[source].sample:
-            return Stratum(f"job {sample['job']}: {name}", sizes[sample["job"]][name])
+        if sample := samples[source]:
+            return sampled[sample["job"]][name]
         return Stratum(f"source {source}: {system}", whole[source, system], is_sample=False)
 
     return {pk: stratum(source, name, system) for pk, source, name, system in items}

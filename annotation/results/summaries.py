@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from annotation.models import Criterion
-from annotation.results.scores import Scores, strata_of
+from annotation.results.scores import Scores, sampled_strata, strata_of
 from annotation.stats.alpha import Agreement, agreement
 from annotation.stats.estimates import Estimate, group_means, mean
 from annotation.stats.grades import Accuracy, GradedSnippet, accuracy
@@ -72,7 +73,11 @@ def accuracies(scores: Scores) -> list[tuple[str, Accuracy]]:
         return []
     for item, system in zip(scores.items.ids.tolist(), scores.items.systems, strict=True) if strata else ():
         designs[system].add(strata[item])
-    overall = accuracy([snippet for snippets in by_system.values() for snippet in snippets], set(strata.values()))
+    for of_job, design in product(sampled_strata(scores.study).values() if strata else (), designs.values()):
+        if not design.isdisjoint(of_job.values()):  # a stratum counts even if its items have been removed
+            design.update(of_job.values())
+    everything = [snippet for snippets in by_system.values() for snippet in snippets]
+    overall = accuracy(everything, set().union(*designs.values()))
     each = ((name, accuracy(by_system[code], designs[code])) for code, name in _systems(scores) if code in by_system)
     return [(ALL_SYSTEMS, overall), *each]
 

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 
 from annotation.models import Member, Study
 from annotation.permissions import studies_run_by
+from annotation.rating.actions import submit_overdue
 from annotation.rating.queue import admit_surplus
 from annotation.rubrics.actions import save_rubric
 from annotation.rubrics.definitions import templates
@@ -37,6 +38,8 @@ def create_study(*, actor: User, title: str, template: str, slug: str = "", **de
 
 @transaction.atomic
 def update_study(*, actor: User, study: Study, **design: Any) -> None:
+    if study.is_exercise and "raters_per_item" in design:
+        raise Refusal("In an exercise everyone gets every snippet, so it has no number of raters per item.")
     Study.objects.filter(pk=study.pk).update(**design)
     admit_surplus(study.locked())
     record(actor, "study.update", study.slug, **{k: v for k, v in design.items() if isinstance(v, int)})
@@ -74,6 +77,8 @@ def open_study(*, actor: User, study: Study) -> None:
 def close_study(*, actor: User, study: Study) -> None:
     if not Study.objects.filter(pk=study.pk).exclude(state=Study.State.DRAFT).update(state=Study.State.CLOSED):
         raise Refusal("This study has not been opened.")
+    if study.is_exercise:
+        submit_overdue(study)
     record(actor, "study.close", study.slug)
 
 

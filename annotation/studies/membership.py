@@ -69,6 +69,12 @@ def add_account(*, actor: User, study: Study, user: User, group: str = "") -> No
         _check_group(study, group)
     new = {"name": user.name, "role": role, "group": group if role == Member.Role.RATER else ""}
     member, _created = study.members.update_or_create(user=user, defaults={"is_active": True}, create_defaults=new)
+    if member.role == role and member.group != new["group"]:
+        if member.assignments.exists():
+            raise Refusal(
+                f"{member.name} has answered as one of the {member.get_group_display().lower()}, and stays so."
+            )
+        Member.objects.filter(pk=member.pk).update(group=group)
     record(actor, "member.add", study.slug, member=member.pk, role=member.role)
 
 

@@ -33,7 +33,7 @@ class Row:
 
 class Contest:
     def __init__(self, exercise: Exercise) -> None:
-        self.exercise, self.key = exercise, answer_key(exercise)
+        self.exercise, self.key = exercise, answer_key(exercise) if exercise.final_rows is None else {}
         self._scorer = Scorer(self.key.values(), dictionary_of(exercise.dictionary))
 
     @cached_property
@@ -77,6 +77,7 @@ class Contest:
         return {name: lead > 0 for name, lead in votes.items() if lead}
 
     def rows(self) -> Iterator[Row]:
+        yield from (Row(**row) for row in self.exercise.final_rows or ())
         for group, name in Member.Group.choices:
             if people := [list(map(self._ruled, own)) for own in self.people.get(group, {}).values()]:
                 answers = [one for own in people for one in own]

@@ -7,7 +7,7 @@ from itertools import count
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from annotation.models import Answer, Criterion, Item, Member, Span, Study
 from annotation.overlap import Overlap
@@ -43,6 +43,10 @@ class Proposal:
         return self.span.item.text[self.span.start : self.span.end]
 
 
+def accepted_in(study: Study) -> QuerySet[Correction]:
+    return Correction.objects.filter(item__study=study, dictionary__isnull=False)
+
+
 def proposals(study: Study) -> list[Proposal]:
     """Real graders' long forms for what was wrong or missed, and their ordinary words, where none is accepted yet."""
     said = (Q(criterion__key=RIGHT_EXPANSION) & ~Q(text="")) | Q(
@@ -50,7 +54,7 @@ def proposals(study: Study) -> list[Proposal]:
     )
     work = study.assignments.pool(simulated=False).counted().filter(item__in=study.items.ratable())
     answers = Answer.objects.filter(said, assignment__in=work, span__isnull=False).order_by("pk")
-    accepted = set(Correction.objects.filter(item__study=study).values_list("item", "start", "end"))
+    accepted = set(accepted_in(study).values_list("item", "start", "end"))
     alike = defaultdict(list)
     for answer in answers.select_related("span__item", "assignment__member"):
         assert answer.span
@@ -83,7 +87,12 @@ def accept(*, actor: User, study: Study, chosen: Sequence[Proposal], dictionary:
             )
             for p in chosen
         ]
-        Correction.objects.bulk_create(rows, ignore_conflicts=True)
+        Correction.objects.bulk_create(
+            rows,
+            update_conflicts=True,
+            update_fields=["expansion", "dictionary"],
+            unique_fields=["item", "start", "end"],
+        )
         record(actor, "corrections.accept", study.slug, dictionary=dictionary.pk, count=len(chosen))
     return dictionary
 
@@ -91,10 +100,10 @@ def accept(*, actor: User, study: Study, chosen: Sequence[Proposal], dictionary:
 @transaction.atomic
 def withdraw(*, actor: User, correction: Correction) -> None:
     """From later training sets. A sense that it added is removed on its dictionary's page."""
-    if not correction.dictionary.may_change(actor):
+    if not (correction.dictionary and correction.dictionary.may_change(actor)):
         raise PermissionDenied
     record(actor, "corrections.withdraw", correction.item.study.slug, correction=correction.pk)
-    correction.delete()
+    Correction.objects.filter(pk=correction.pk).update(dictionary=None)
 
 
 def _check_not_tested(chosen: Sequence[Proposal]) -> None:

@@ -10,6 +10,7 @@ from clinnlp.accounts.models import User
 from clinnlp.jobs.actions import discard_jobs
 from clinnlp.jobs.models import Job
 from expansion.models import Correction, Exercise
+from expansion.studies.contest import Contest
 
 
 @receiver(text_going)
@@ -18,6 +19,8 @@ def _delete_copies(actor: User, source: Source, **_: Any) -> None:
     sets = Job.objects.filter(kind="wsrs", parameters__has_key="corrected_sources")
     discard_jobs(actor=actor, jobs=[job for job in sets if source.pk in job.parameters["corrected_sources"]])
     if exercise := Exercise.objects.filter(study=source.study_id).first():
+        exercise.final_rows = [vars(row) for row in Contest(exercise).rows()]
+        exercise.save(update_fields=["final_rows"])
         discard_jobs(actor=actor, jobs=exercise.engines.all())
         for wordings in exercise.rulings.sources.filter(content=Source.Content.ITEMS) if exercise.rulings else ():
             erase_source(actor=actor, source=wordings)

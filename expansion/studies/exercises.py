@@ -46,10 +46,9 @@ def create_exercise(
     staging = Staging(
         actor=actor,
         study=study,
-        answer_key=True,
+        by_protocol=True,
         content=Source.Content.ITEMS,
         name=test_set.title,
-        made_by=test_set,
         patient_text=not test_set.parameters["synthetic"],
     )
     stage_items(staging, [_item(gold, test_set.summary["language"]) for gold in drawn])
@@ -59,8 +58,11 @@ def create_exercise(
 
 def answer_key(exercise: Exercise) -> dict[int, Gold]:
     """By item. It is read from the study, since masking may have changed the text."""
-    items = Item.objects.filter(study=exercise.study_id).ratable().order_by("pk")
-    golds = {pk: Gold(str(pk), text, [], exercise.exhaustive) for pk, text in items.values_list("pk", "text")}
+    # Not `ratable`, which leaves out a source from the moment that its erasure begins.
+    items = Item.objects.filter(study=exercise.study_id, source__awaits_review=False).published().exclude(text="")
+    golds = {
+        pk: Gold(str(pk), text, [], exercise.exhaustive) for pk, text in items.order_by("pk").values_list("pk", "text")
+    }
     for span in Span.objects.filter(item__in=list(golds), marked_in=None).order_by("start"):
         wordings = tuple(filter(None, span.expansion.split(BETWEEN)))
         golds[span.item_id].spans.append(GoldSpan(span.start, span.end, wordings, span.uncertain))

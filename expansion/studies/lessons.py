@@ -21,6 +21,8 @@ SENTENCES, CHARACTERS = 2, 300
 
 def corrections_for(actor: User, dictionary: OwnDictionary | None, *, patient_text: bool) -> dict[str, list[int]]:
     """A WSRS job's parameters: the corrections that join it, and the sources whose erasure must take it along."""
+    if not dictionary:
+        return {}
     found = Correction.objects.filter(dictionary=dictionary, item__study__in=studies_run_by(actor))
     rows = list(
         (found if patient_text else found.filter(item__source__patient_text=False)).values_list("pk", "item__source")
@@ -35,7 +37,7 @@ def corrected_texts() -> Overlap:
 def corrected_snippets(ids: Sequence[int], dictionary: Dictionary) -> list[Snippet]:
     """The passages with a correction. What graders found right in them is written out too."""
     corrected: dict[Item, list[Label]] = defaultdict(list)
-    for one in Correction.objects.filter(pk__in=ids).select_related("item").order_by("pk"):
+    for one in Correction.objects.filter(pk__in=ids, dictionary__isnull=False).select_related("item").order_by("pk"):
         corrected[one.item].append(Label(one.start, one.end, one.expansion))
     snippets = []
     for item, own in corrected.items():

@@ -7,7 +7,7 @@ from annotation.importing.items import item_ids, stage_items
 from annotation.importing.staging import Staging
 from annotation.models import Member, Source, Study
 from annotation.studies.actions import create_study
-from annotation.studies.membership import add_account
+from annotation.studies.membership import add_account, revoke
 from clinnlp.accounts.models import User
 from clinnlp.errors import Refusal
 from expansion.models import Exercise
@@ -29,6 +29,7 @@ def ask_rulings(*, actor: User, exercise: Exercise) -> Study:
     staging = Staging(
         actor=actor,
         study=rulings,
+        by_protocol=True,
         content=Source.Content.ITEMS,
         name=f"Wordings from {study.title}"[:300],
         patient_text=source.patient_text,
@@ -55,4 +56,7 @@ def _rulings_study(actor: User, exercise: Exercise) -> Study:
         for member in study.members.filter(role=Member.Role.RESEARCHER, is_active=True).exclude(user=actor):
             assert member.user
             add_account(actor=actor, study=exercise.rulings, user=member.user)
+    former = study.members.filter(role=Member.Role.RESEARCHER, is_active=False).values("user")
+    for member in exercise.rulings.members.filter(user__in=former, is_active=True).exclude(user=actor):
+        revoke(actor=actor, member=member)  # or they would read the exercise's snippets here
     return exercise.rulings

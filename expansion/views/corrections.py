@@ -12,8 +12,8 @@ from annotation.permissions import as_researcher
 from clinnlp.accounts.access import Request, signed_in
 from clinnlp.accounts.models import User
 from clinnlp.forms import refusal_on
-from expansion.models import Correction, OwnDictionary
-from expansion.studies.corrections import accept, proposals, withdraw
+from expansion.models import OwnDictionary
+from expansion.studies.corrections import accept, accepted_in, proposals, withdraw
 
 SHOWN = 100
 
@@ -35,9 +35,7 @@ class AcceptForm(forms.Form):
 @signed_in
 def corrections(request: Request, slug: str) -> HttpResponse:
     study = as_researcher(request, slug)
-    accepted = (
-        Correction.objects.filter(item__study=study).select_related("item", "dictionary").defer("dictionary__senses")
-    )
+    accepted = accepted_in(study).select_related("item", "dictionary").defer("dictionary__senses")
     if (pk := request.POST.get("withdraw", "")).isdecimal():
         withdraw(actor=request.user, correction=get_object_or_404(accepted, pk=int(pk[:18])))
         messages.success(request, "Later training sets leave it out. A sense that it added is still in the dictionary.")

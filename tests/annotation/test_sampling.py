@@ -1,16 +1,20 @@
 import random
 from collections import Counter
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.export.rows import Dataset
+from annotation.importing.jobs import queue_send
+from annotation.importing.removal import remove_source
 from annotation.models import Item, Study
 from annotation.overlap import Overlap
 from annotation.stats.grades import GradedSnippet, Stratum, accuracy
 from annotation.stats.sampling import draw
-from annotation.studies.actions import open_study
+from annotation.studies.actions import create_study, open_study
+from clinnlp.errors import Refusal
 from tests.cast import Rater, client_of, run_queued, text_of
 
 
@@ -90,3 +94,32 @@ def test_a_stratified_sample_is_graded_and_weighted_back_to_the_job(researcher):
 def test_texts_overlap_by_eight_words_or_all_of_the_shorter(text, shared):
     texts = {1: "one two three four five six seven eight nine", 2: "pt has no pain", 3: "HTN"}
     assert Overlap(texts).shared_with(text) == shared
+
+
+@pytest.mark.standalone
+def test_a_mask_does_not_hide_a_shared_passage():
+    whole, masked = (
+        "Pt Mr Jansen has MS since 12/03/2021 and takes zzq.",
+        "Pt Mr [NAME] has MS since [DATE] and takes zzq.",
+    )
+    assert Overlap({1: whole}).shared_with(masked) == Overlap({1: masked}).shared_with(whole) == {1}
+    assert not Overlap({1: masked}).shared_with("Pt Mrs Bos has MS since childhood and walks with a stick.")
+
+
+def test_a_sample_speaks_only_for_a_whole_job(researcher):
+    client = client_of(researcher)
+    text = "\n".join(["MS here", *(f"HTN {n}" for n in range(5))])
+    client.post("/jobs/expansion/", {"text": text, "engine": "dictionary", "synthetic": "on"})
+    job, study = run_queued(), create_study(actor=researcher, title="Sample", template="grading")
+    send = partial(queue_send, actor=researcher, study=study, job=job, size=2, method="ambiguity")
+    for _ in range(2):
+        send()
+        run_queued()
+    remove_source(actor=researcher, source=study.sources.order_by("pk").first())
+    open_study(actor=researcher, study=study)
+    Rater(Study.objects.get()).rate_all([1])
+    [overall] = client.get(f"/api/v1/studies/{study.slug}/results/").json()["accuracy"]
+    assert "some ambiguous" in overall["total_accuracy"]["reason"]
+    job.state = "cancelled"
+    with pytest.raises(Refusal, match="from the whole job"):
+        send()

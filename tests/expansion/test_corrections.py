@@ -61,3 +61,16 @@ def test_a_correction_to_a_test_sets_snippet_is_refused(researcher):
 def test_patient_text_joins_a_training_set_only_when_asked(researcher, asked):
     accept_all(researcher, graded(researcher, patient_text=True))
     assert bool(corrected_in_next_set(researcher, patient_corrections=asked)) == asked
+
+
+def test_a_withdrawn_correction_leaves_training_sets_but_joins_no_test_set(researcher):
+    study = graded(researcher)
+    accept_all(researcher, study)
+    for correction in Correction.objects.all():
+        client_of(researcher).post(f"/studies/{study.slug}/corrections/", {"withdraw": correction.pk})
+    assert corrected_in_next_set(researcher) == []
+    assert "corrections" not in run_job_of(researcher, "wsrs", text="The patient has chest pain.", shards=1).parameters
+    test_set = make_test_set(researcher, f"id,text,label\n1,{TEXT[:40]},pt patient\n2,Has HTN,htn hypertension")
+    assert [gold["id"] for gold in test_set.outputs] == ["2"]
+    accept_all(researcher, study)
+    assert Correction.objects.filter(dictionary__isnull=False).count() == 2

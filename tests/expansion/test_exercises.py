@@ -5,11 +5,13 @@ import pytest
 from django.utils import timezone
 
 from annotation.models import Answer, Assignment, Item, Study
-from annotation.studies.actions import open_study
+from annotation.studies.actions import close_study, open_study
+from annotation.studies.membership import add_account, revoke
 from clinnlp.errors import Refusal
 from clinnlp.jobs.models import Job
+from expansion.models import Exercise
 from expansion.studies.exercises import create_exercise
-from tests.cast import Rater, add_items, approve_masks, client_of, grading_study, run_queued, snippet, text_of
+from tests.cast import Rater, account, add_items, approve_masks, client_of, grading_study, run_queued, snippet, text_of
 from tests.expansion.material import make_test_set
 
 FIRST, SECOND = "Pt with MS and a murmur told us of SOB", "HTN and DM, with fluid on the CXR"
@@ -70,8 +72,35 @@ def test_one_scorer_marks_everyone_and_a_blind_ruling_changes_the_marks(research
     assert after["Commonest sense: abstaining"][0] < 1
 
     client.post(f"/studies/{study.slug}/sources/{study.sources.get().pk}/erase/")
-    assert (set(Item.objects.values_list("text", flat=True)), Job.objects.count()) == ({""}, 0)
-    assert figures(researcher, study) == {}
+    assert (set(Item.objects.values_list("text", flat=True)), Job.objects.get().kind) == ({""}, "testset")
+    assert figures(researcher, study) == after
+    assert not re.search("air|sclerosis", str(Exercise.objects.get().final_rows))
+
+
+def test_an_author_does_not_rule_and_erased_rulings_stand(researcher):
+    study, client = new_exercise(researcher, synthetic=False), client_of(researcher)
+    answer(Rater(study, "Phil", group="physicians"), {FIRST: "client with MS and a murmur told us of short of air"})
+    client.post(f"/studies/{study.slug}/groups/rulings/")
+    rulings = Study.objects.get(slug="rulings-for-quiz")
+    approve_masks(rulings)
+    open_study(actor=researcher, study=rulings)
+    rulings.refresh_from_db()
+    assert Rater(rulings, "phil").open() is None
+    judge = Rater(rulings, "Judge")
+    judge.submit(judge.open(), 1)
+    client.post(f"/studies/{rulings.slug}/sources/{rulings.sources.get().pk}/erase/")
+    assert figures(researcher, study)["Physicians"] == (2 / 6, 1 / 6, 1)
+    assert client.get(f"/studies/{study.slug}/groups/").context["unasked"] == 1
+
+
+def test_a_researcher_who_left_the_exercise_reads_no_further_wordings(researcher):
+    study, client, colleague = new_exercise(researcher), client_of(researcher), account("researcher", "colleague")
+    add_account(actor=researcher, study=study, user=colleague)
+    for wording, status in (("client", 200), ("person", 404)):
+        answer(Rater(study, wording, group="students"), {FIRST: FIRST.replace("Pt", wording)})
+        client.post(f"/studies/{study.slug}/groups/rulings/")
+        assert client_of(colleague).get("/studies/rulings-for-quiz/").status_code == status
+        revoke(actor=researcher, member=study.members.get(user=colleague))
 
 
 def test_the_key_is_hidden_and_an_answer_can_be_neither_skipped_nor_changed(researcher):
@@ -96,6 +125,15 @@ def test_after_the_time_limit_the_last_draft_counts(researcher):
     assert (Answer.objects.get().text, Assignment.objects.count()) == ("in time", 1)
 
 
+def test_closing_submits_the_draft_of_someone_who_left_when_their_time_was_up(researcher):
+    study = new_exercise(researcher)
+    rater = Rater(study, group="lay_search")
+    rater.draft(rater.open(), "in time")
+    Assignment.objects.update(deadline=timezone.now())
+    close_study(actor=researcher, study=study)
+    assert (Answer.objects.get().text, list(figures(researcher, study))) == ("in time", ["Lay people with search"])
+
+
 def test_lay_groups_get_no_patient_text(researcher):
     study = new_exercise(researcher, synthetic=False)
     reply = client_of(researcher).post(f"/studies/{study.slug}/raters/", {"names": "Lea", "days": 1, "group": "lay"})
@@ -110,11 +148,31 @@ def test_nobody_gets_a_snippet_that_they_met_with_its_answer(researcher):
     study = new_exercise(researcher)
     assert Rater(study, "dr ames", group="physicians").rate_all("x") == ["b"]
     assert len(Rater(study, "Dr Bell", group="physicians").rate_all("x")) == 2
+    assert Rater(study, researcher.name, group="physicians").open() is None
+
+
+def test_a_snippet_whose_answer_was_met_meanwhile_is_not_resumed(researcher):
+    rater = Rater(new_exercise(researcher), "Dr Ames", group="physicians")
+    begun = rater.open().assignment.item
+    Rater(grading_study(researcher, [snippet(begun.text, [("and", "x")])]), "Dr Ames").open()
+    assert rater.open().assignment.item != begun
+
+
+def test_an_account_that_is_added_again_changes_group_only_before_answering(researcher):
+    study, person = new_exercise(researcher), account("rater")
+    for group in ("lay", "students"):
+        add_account(actor=researcher, study=study, user=person, group=group)
+    member = study.members.get(user=person, group="students")
+    Assignment.objects.create(study=study, member=member, item=study.items.first(), state="submitted")
+    with pytest.raises(Refusal, match="as one of the medical students"):
+        add_account(actor=researcher, study=study, user=person, group="lay")
 
 
 def test_an_exercise_keeps_its_protocol(researcher):
     study = new_exercise(researcher)
-    with pytest.raises(Refusal, match="keeps the snippets"):
+    with pytest.raises(Refusal, match="Nothing can be imported"):
         add_items(study, [snippet()])
+    reply = client_of(researcher).patch(f"/api/v1/studies/{study.slug}/", {"raters_per_item": 1}, "application/json")
+    assert reply.status_code == 400
     with pytest.raises(Refusal, match="has 2 different snippets with at least 3"):
         new_exercise(researcher, 30)
