@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from clinnlp.errors import Refusal
 from clinnlp.forms import ManyFilesField, SyntheticField, described
@@ -11,7 +10,7 @@ from clinnlp.jobs.actions import new_folder, queue_job
 from clinnlp.jobs.models import Job
 from expansion.dictionary.stored import save_snapshot
 from expansion.forms.choices import DictionaryField, EngineForm, JobField, finished, snapshot_of
-from expansion.forms.settings import files_or_text, keep_uploads, settings_form
+from expansion.forms.settings import as_upload, files_or_text, keep_uploads, settings_form
 from expansion.scoring.tuning import NOT_TUNABLE
 from expansion.settings import SubstitutionSettings
 
@@ -43,24 +42,26 @@ class TestSetForm(settings_form(SubstitutionSettings)):  # type: ignore[misc]
         required=False,
         help_text="Optional: a table of abbreviation and equivalent_expansions, separated by vertical bars.",
     )
+    equivalents_text = forms.CharField(required=False, widget=forms.HiddenInput)  # the file's text, for the API
     dictionary_equivalents = forms.BooleanField(label="Also accept the dictionary's equivalents", required=False)
     synthetic = SyntheticField()
 
     def queue(self) -> Job:
         data, source = self.cleaned_data, self.cleaned_data["source"]
-        if source == "sample" and any(data[name] for name in ("files", "text", "equivalents", "dictionary")):
+        equivalents = data["equivalents"] or as_upload("equivalents.txt", data["equivalents_text"])
+        if source == "sample" and (equivalents or any(data[name] for name in ("files", "text", "dictionary"))):
             raise Refusal("The synthetic sample takes no files, text or dictionary.")
         uploads = [] if source == "sample" else files_or_text(data["files"], data["text"])
         if source == "labelled" and len(uploads) > 1:
             raise Refusal("Give one file of labelled snippets. Each makes a test set of its own.")
         with new_folder() as folder:
-            names = keep_uploads(folder, [*uploads, *filter(None, [data["equivalents"]])])
+            names = keep_uploads(folder, [*uploads, *filter(None, [equivalents])])
             save_snapshot(folder, snapshot_of(data["dictionary"]))
             parameters = {
                 "folder": folder.name,
                 "source": source,
                 "sources": names,
-                "equivalents": bool(data["equivalents"]),
+                "equivalents": bool(equivalents),
                 "dictionary_equivalents": data["dictionary_equivalents"],
                 "dictionary": data["dictionary"] and data["dictionary"].pk,
                 "synthetic": data["synthetic"] or source == "sample",
@@ -94,7 +95,7 @@ class EvaluationForm(TestSetUser):
 
     def queue(self) -> Job:
         data, test_set = self.cleaned_data, self.cleaned_data["test_set"]
-        upload = data["file"] or (data["outputs"] and SimpleUploadedFile("outputs.txt", data["outputs"].encode()))
+        upload = data["file"] or as_upload("outputs.txt", data["outputs"])
         if not upload:
             return self.queue_on_test_set("evaluation", "Scores of")
         if data["engine"]:

@@ -30,17 +30,21 @@ def settings_form(settings: Any) -> Any:
         if spec.type is bool:
             declared[spec.name] = forms.BooleanField(required=False, **common)
         elif spec.type is str:
-            declared[spec.name] = forms.CharField(max_length=200, **common)
+            declared[spec.name] = forms.CharField(max_length=200, required=spec.name != "exclude", **common)
         else:
             number = forms.IntegerField if spec.type is int else forms.FloatField
             declared[spec.name] = number(min_value=spec.metadata["low"], max_value=spec.metadata["high"], **common)
     return type("SettingsForm", (SettingsForm,), declared)
 
 
+def as_upload(name: str, text: str) -> SimpleUploadedFile | None:
+    return SimpleUploadedFile(name, text.encode()) if text else None
+
+
 def files_or_text(files: Sequence[Any], text: str) -> list[Any]:
     if bool(text) == bool(files):
         raise Refusal("Give either files or text.")
-    return list(files) or [SimpleUploadedFile("documents.txt", text.encode())]
+    return list(files) or [as_upload("documents.txt", text)]
 
 
 def keep_uploads(folder: Path, uploads: Sequence[Any]) -> list[str]:

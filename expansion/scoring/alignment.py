@@ -15,6 +15,8 @@ TOKEN = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*|\d+|\S"  # an accent may be stor
 # The paper's costs, in tenths.
 SAME_INITIAL, EXPECTED_INSERTION, FULL = 5, 6, 10
 MAX_CELLS = 16_000_000
+# When a rewrite drops one of these, no word is taken to stand for it.
+STOPS = set(",.;:!?()[]\"'")
 
 
 class Token(NamedTuple):
@@ -32,21 +34,39 @@ class Aligned(NamedTuple):
 
 
 def align(gold: Gold, output: str, dictionary: Dictionary) -> Aligned:
+    output = _without_glosses(gold, output)
     inputs, outputs = list(_input_tokens(gold)), list(_output_tokens(gold, output))
     if len(inputs) * len(outputs) > MAX_CELLS:
-        raise Refusal("the text is too long to align (about 4,000 words at most). Give spans, or split the text.")
+        raise Refusal(
+            "the text is too long to align (about 4,000 words and marks at most). Give spans, or split the text."
+        )
     partners = _partners(inputs, [token.word for token in outputs])
     anchors = [(i, j) for i, j in enumerate(partners) if j is not None and inputs[i].word == outputs[j].word]
     guesses, invented, (last_i, last_j) = [], 0, (-1, -1)
     for i, j in [*anchors, (len(inputs), len(outputs))]:
         if i == last_i + 1:
             invented += sum(token.word.isalnum() for token in outputs[last_j + 1 : j])
-        for index, first, last in _hand_out(range(last_i + 1, i), last_j + 1, j, inputs, outputs, partners, dictionary):
+        changed = range(last_i + 1, i)
+        gap = [index for index in changed if inputs[index].word not in STOPS] or changed
+        for index, first, last in _hand_out(gap, last_j + 1, j, inputs, outputs, partners, dictionary):
             token, wording = inputs[index], output[outputs[first].start : outputs[last - 1].end] if first < last else ""
             if re.search(r"\w", token.word + wording):  # punctuation alone is no expansion
                 guesses.append(Guess(token.start, token.end, wording))
         last_i, last_j = i, j
     return Aligned(sorted(guesses, key=lambda guess: guess.start), invented)
+
+
+def _without_glosses(gold: Gold, output: str) -> str:
+    """People also write "HTN (hypertension)" and "hypertension (HTN)". Both are read as the long form."""
+    if "(" not in output:
+        return output
+    for word in {gold.text[s.start : s.end] for s in gold.spans if not any("(" in w for w in s.expansions)}:
+        before, after = rf"(?<![^\W\d_]){re.escape(word)} ?\(", rf" ?\({re.escape(word)}\)"
+        if not re.search(before, gold.text, re.I):
+            output = re.sub(before + r"([^()]+)\)", r" \1", output, flags=re.I)
+        if not re.search(after, gold.text, re.I):
+            output = re.sub(after, "", output, flags=re.I)
+    return output
 
 
 def _word(written: str) -> str:
@@ -65,9 +85,15 @@ def _input_tokens(gold: Gold) -> Iterator[Token]:
 
 
 def _output_tokens(gold: Gold, output: str) -> Iterator[Token]:
-    """A labelled abbreviation that was left as it is ("s/p") stays one token here too."""
-    labelled = sorted({gold.text[span.start : span.end] for span in gold.spans}, key=len, reverse=True)
-    whole = [re.escape(word) + r"(?![^\W\d_])" * word[-1].isalpha() for word in labelled]
+    """A labelled abbreviation that was left as it is ("s/p") stays one token here too.
+
+    So does a long form that holds its abbreviation ("vitamin B12"), which would else seem to have been left.
+    """
+    labelled, text = {gold.text[span.start : span.end] for span in gold.spans}, _word(gold.text)
+    for span in gold.spans:
+        inside = f" {_word(gold.text[span.start : span.end])} "
+        labelled.update(w for w in span.expansions if inside in f" {_word(w)} " and _word(w) not in text)
+    whole = [re.escape(w) + r"(?![^\W\d_])" * w[-1].isalpha() for w in sorted(labelled, key=len, reverse=True)]
     return (Token(*token.span(), _word(token[0])) for token in re.finditer("|".join([*whole, TOKEN]), output, re.I))
 
 
@@ -108,7 +134,7 @@ def _partners(inputs: Sequence[Token], words: Sequence[str]) -> list[int | None]
 
 
 def _hand_out(
-    gap: range,
+    gap: Sequence[int],
     first: int,
     last: int,
     inputs: Sequence[Token],

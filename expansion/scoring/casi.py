@@ -47,5 +47,7 @@ def read_casi(file: File) -> Iterator[Gold]:
 def _place(text: str, written: str, start: int) -> tuple[int, int] | None:
     """The file's offsets can be a few characters off, and the written form may end in the sentence's punctuation."""
     form = re.escape(written.strip().rstrip(".,;:)") or written)
-    found = (match.span() for match in re.finditer(rf"(?<![^\W\d_]){form}(?![^\W\d_])", text, re.I))
+    found = [match.span() for match in re.finditer(rf"(?<![^\W\d_]){form}(?![^\W\d_])", text, re.I)]
+    if exact := re.compile(form).match(text, start):  # the T1 of "pT1N0"
+        found.append(exact.span())
     return min(found, key=lambda span: abs(span[0] - start), default=None)

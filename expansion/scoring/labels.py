@@ -11,6 +11,7 @@ from expansion.scoring.marking import GoldSpan
 MAX_ENTRIES = 1000
 # In an abbreviation ("c diff"), and between the commas of a long form ("head, eyes, ears, nose, throat").
 MAX_WORDS, MAX_PARTS = 3, 8
+BREAK = re.compile(r"[^\w/]|\d")
 
 
 def place_labels(text: str, label: str, dictionary: Dictionary) -> tuple[list[GoldSpan], list[tuple[int, int]]]:
@@ -31,7 +32,10 @@ def place_labels(text: str, label: str, dictionary: Dictionary) -> tuple[list[Go
     for abbreviation in sorted(long_forms, key=len, reverse=True):  # "s/p" has no "p" of its own
         wordings = long_forms[abbreviation]
         places = [(start, end) for start, end in _occurrences(abbreviation, text) if not any(taken[start:end])]
-        if len(set(map(plain, wordings))) == 1:
+        alike = len(set(map(plain, wordings))) == 1
+        apart = [place for place in places if not _is_part(text, *place, dictionary)]
+        places = apart if len(apart) == len(wordings) or (apart and alike) else places
+        if alike:
             wordings = wordings[:1] * max(1, len(places))
         if len(wordings) != len(places):
             raise Refusal(
@@ -47,17 +51,29 @@ def place_labels(text: str, label: str, dictionary: Dictionary) -> tuple[list[Go
 
 
 def _entry(parts: list[str], text: str, dictionary: Dictionary) -> tuple[str, str, int]:
-    """An abbreviation of several words, or a long form with commas, is read as such if the dictionary has it."""
+    """An abbreviation has several words if the text has them, and a long form commas if the dictionary says so."""
     words = parts[0].split()
     if len(words) < 2:
         raise Refusal(f"{quote(parts[0])} in the label should be an abbreviation, a space and its long form.")
     starts = (" ".join(words[:count]) for count in range(min(MAX_WORDS, len(words) - 1), 1, -1))
-    abbreviation = next((start for start in starts if dictionary.senses(start) and _occurrences(start, text)), words[0])
-    known = {plain(w) for sense in dictionary.senses(abbreviation) for w in sense.wordings}
+    is_known = plain(" ".join(words[1:])) in _wordings(words[0], dictionary)
+    fitting = (start for start in starts if (dictionary.senses(start) or not is_known) and _occurrences(start, text))
+    known = _wordings(abbreviation := next(fitting, words[0]), dictionary)
     options = [
         (", ".join(parts[:used])[len(abbreviation) + 1 :], used) for used in range(min(MAX_PARTS, len(parts)), 0, -1)
     ]
     return abbreviation, *next((option for option in options if plain(option[0]) in known), options[-1])
+
+
+def _wordings(abbreviation: str, dictionary: Dictionary) -> set[tuple[str, ...]]:
+    return {plain(wording) for sense in dictionary.senses(abbreviation) for wording in sense.wordings}
+
+
+def _is_part(text: str, start: int, end: int, dictionary: Dictionary) -> bool:
+    """Of something longer, like the "b" of "b12" and the "w/" of "w/o". It then counts only for want of others."""
+    before, after = BREAK.split(text[max(0, start - 30) : start])[-1], BREAK.split(text[end : end + 30])[0]
+    whole = before + text[start:end] + after
+    return text[end : end + 1].isdigit() or (len(whole) > end - start and bool(dictionary.senses(whole)))
 
 
 def _occurrences(abbreviation: str, text: str) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """Marking one snippet: which abbreviations were found, which are right, and what was changed that shouldn't be."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, product
@@ -8,6 +9,8 @@ from typing import Literal, NamedTuple
 from expansion.dictionary.senses import plain
 
 MAX_READINGS = 1000
+# "non-tender" is both "non tender" and "nontender".
+HYPHEN = re.compile(r"(?<=[^\W\d])-(?=[^\W\d])")
 
 
 @dataclass(frozen=True)
@@ -93,13 +96,14 @@ def _is_right(text: str, labels: list[GoldSpan], guesses: list[Guess], label: Go
     spans: list[GoldSpan | Guess] = [*labels, *guesses]
     start, end = min(span.start for span in spans), max(span.end for span in spans)
 
-    def reading(cuts: Sequence[GoldSpan | Guess], wordings: Sequence[str]) -> tuple[str, ...]:
+    def readings(cuts: Sequence[GoldSpan | Guess], wordings: Sequence[str]) -> set[tuple[str, ...]]:
         parts, done = [], start
         for cut, wording in zip(cuts, wordings, strict=True):
             parts += [text[done : cut.start], wording]
             done = cut.end
-        return plain(" ".join([*parts, text[done:end]]))
+        whole = " ".join([*parts, text[done:end]])
+        return {plain(whole), plain(HYPHEN.sub("", whole))}
 
-    guessed = reading(guesses, [guess.expansion for guess in guesses])
+    guessed = readings(guesses, [guess.expansion for guess in guesses])
     accepted = [other.expansions + (text[other.start : other.end],) * (other is not label) for other in labels]
-    return any(reading(labels, wordings) == guessed for wordings in islice(product(*accepted), MAX_READINGS))
+    return any(readings(labels, wordings) & guessed for wordings in islice(product(*accepted), MAX_READINGS))

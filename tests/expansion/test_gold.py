@@ -35,6 +35,9 @@ def placed(text, label):
     ("text", "label", "spans", "ordinary"),
     [
         ("Pt s/p 5mg, pt's p", "pt patient, s/p status post, mg milligram, p pulse", [0, 3, 8, 12, 17], []),
+        ("b12 low, b knees, w/o cp, w/ sob", "b bilateral, w/ with", [9, 26], []),
+        ("l leg, l4 disc, 2 l, x3", "l left, l liters, x times", [0, 18, 21], []),
+        ("a zork in a day", "a zork atrial zorkation", [0], []),
         ("us told us", "us ultrasound, us us", [0], [(8, 10)]),
         ("c diff; ent", "c diff clostridium difficile, ent ear, nose and throat", [0, 8], []),
     ],

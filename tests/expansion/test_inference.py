@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from expansion.dictionary.candidates import Finder
+from expansion.dictionary.files import builtin
 from expansion.dictionary.senses import Dictionary, Sense
 from expansion.drafts import Choice, Draft, written_out
 from expansion.expander import Expander
@@ -98,15 +99,23 @@ def test_a_rewrite_is_traced_to_its_abbreviations_and_the_rest_comes_back_unchan
         "has no pain, 5 mg",
         "patient has no pain, 5 mg daily",
         "the pt has no pain, 5 mg",
+        "patient never has no pain, 5 mg",
     ],
 )
 def test_a_rewrite_that_changes_anything_else_is_refused(output):
     assert replacements("pt has no pain, 5 mg", find("pt has no pain, 5 mg"), output, legible) is None
 
 
-def test_a_word_slipped_in_beside_a_long_form_is_no_sense_of_the_dictionary():
-    (made,) = replacements("pt has pain", find("pt has pain"), "patient never has pain", legible)
-    assert (made.wording, made.sense) == ("patient never", None)
+@pytest.mark.parametrize(("text", "output"), [("pt", "person"), ("q4-6h", "every 4.6 hours")])
+def test_a_wording_that_the_dictionary_lacks_has_no_sense(text, output):
+    (made,) = replacements(text, Finder(builtin()).find(text), output, legible)
+    assert (made.wording, made.sense) == (output, None)
+
+
+def test_an_abbreviation_that_the_model_half_saw_stays_and_the_others_are_expanded():
+    found = Finder(builtin()).find("pt on 5 µg")
+    made = replacements("pt on 5 µg", found, "patient on 5 grams", lambda text: text.replace("µ", " "))
+    assert [one.wording for one in made] == ["patient"]
 
 
 @given(st.lists(st.sampled_from(["s/p", "pt.", "Word", "x" * 30, "\n", ",", "?"])).map(" ".join), st.integers(20, 60))

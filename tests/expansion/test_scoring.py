@@ -67,6 +67,25 @@ def test_accents_stored_apart_from_their_letters_change_nothing():
     assert (result["ta"]["value"], result["dp"]["value"]) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    ("text", "label", "output"),
+    [
+        (
+            "htn, dm, sob",
+            "htn hypertension, dm diabetes mellitus, sob short of breath",
+            "hypertension diabetes mellitus short of breath",
+        ),
+        ("low b12, pap ok", "b12 vitamin b12, pap pap smear", "low vitamin B12, Pap smear ok"),
+        ("HTN and DM", "htn hypertension, dm diabetes", "HTN (hypertension) and diabetes (DM)"),
+        ("has htn (dm)", "htn hypertension, dm diabetes", "has hypertension (diabetes)"),
+        ("abdomen nt", "nt non-tender", "abdomen nontender"),
+    ],
+)
+def test_right_answers_as_people_write_them(text, label, output):
+    result = scores([{"id": "a", "text": text, "label": label}], {"id": "a", "expanded": output})
+    assert (result["ta"]["value"], result["dp"]["value"], result["counts"]["invented"]) == (1, 1, 0)
+
+
 def test_invented_words_are_counted_apart():
     result = scores([GOLD], {"id": "a", "expanded": TEXT.replace("told", "told all three")})
     assert (result["counts"]["invented"], result["counts"]["false"]) == (2, 0)
