@@ -29,7 +29,8 @@ class T5:
     name = "t5"
     certain = 0.5
     inference = ELICITIVE
-    threshold = -1.5
+    # For t5-small this had most of what elicitive inference gains, and cost no precision.
+    threshold = -2.5
 
     def __init__(self, folder: Path, device: str = "") -> None:
         if not folder.is_dir():
