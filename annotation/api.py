@@ -1,9 +1,10 @@
 """/api/v1/studies/"""
 
-from dataclasses import asdict
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
@@ -14,10 +15,9 @@ from annotation.files.items import MAX_ITEMS
 from annotation.importing.jobs import queue_send
 from annotation.models import Study
 from annotation.permissions import studies_run_by, study_run_by
-from annotation.results.correlations import grid
-from annotation.results.progress import progress_of
-from annotation.results.scores import Scores, wants_simulated
-from annotation.results.summaries import accuracies, summaries
+from annotation.report.document import download_report
+from annotation.results import pages
+from annotation.results.apart import computed
 from annotation.reviewing.api import change_review, describe_review
 from annotation.rubrics.definitions import offered
 from annotation.stats.sampling import METHODS
@@ -101,35 +101,17 @@ class StudyViewSet(ResearcherView, mixins.CreateModelMixin, mixins.UpdateModelMi
 
     @action(detail=True)
     def results(self, request: Request, slug: str) -> Response:
-        study = self.get_object()
-        scores = Scores(study, simulated=wants_simulated(study, request.query_params.get("ratings")))
-        found = summaries(scores)
-        correlations = grid(scores, found)
-        return Response(
-            {
-                "simulated": scores.simulated,
-                "progress": asdict(progress_of(study)),
-                "criteria": [
-                    {
-                        "key": summary.criterion.key,
-                        "name": summary.heading,
-                        **asdict(summary.agreement),
-                        "reading": summary.reading,
-                        "distributions": [asdict(distribution) for distribution in summary.distributions],
-                    }
-                    for summary in found
-                ],
-                "correlations": [
-                    {
-                        "metric": metric,
-                        "criterion": scores.criteria[cell.criterion],
-                        "items": cell.pooled.n,
-                        "pooled": cell.pooled.value,
-                        "within_systems": cell.within and cell.within.value,
-                    }
-                    for metric, cells in (correlations.rows.items() if correlations else [])
-                    for cell in cells
-                ],
-                "accuracy": [{"system": system, **asdict(result)} for system, result in accuracies(scores)],
-            }
-        )
+        return self._computed(pages.as_json)
+
+    @action(detail=True)
+    def comparisons(self, request: Request, slug: str) -> Response:
+        return self._computed(pages.comparisons_as_json)
+
+    @action(detail=True)
+    def report(self, request: Request, slug: str) -> HttpResponse:
+        return download_report(actor=self.actor, study=self.get_object(), ratings=request.query_params.get("ratings"))
+
+    def _computed(self, function: Callable[..., Any]) -> Response:
+        asked = self.request.query_params
+        everyone = asked.get("raters") == "all"
+        return Response(computed(function, self.get_object(), ratings=asked.get("ratings"), everyone=everyone))

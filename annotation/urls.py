@@ -2,8 +2,10 @@
 
 from django.urls import include, path
 
+from annotation.checks import views as checks
 from annotation.export import views as export
 from annotation.importing import views as importing
+from annotation.planning import views as planning
 from annotation.rating import joining
 from annotation.rating import views as rating
 from annotation.results import views as results
@@ -26,6 +28,12 @@ study = [
     path("rubric/", rubrics.rubric, name="rubric"),
     path("items/", items.items, name="items"),
     path("items/<int:pk>/", items.item, name="item"),
+    path("items/<int:pk>/reference/", checks.reference, name="reference-scores"),
+    path("items/<int:pk>/consensus/", checks.consensus, name="consensus"),
+    path("plan/", planning.plan, name="plan"),
+    path("plan/size/", planning.planner, name="planner"),
+    path("checks/", checks.checks, name="checks"),
+    path("checks/<int:pk>/remove/", checks.drop, name="check-drop"),
     path("import/", importing.upload, name="import"),
     path("import/<slug:content>/<uuid:bundle>/", importing.preview, name="import-preview"),
     path("review/", reviewing.review, name="review"),
@@ -36,8 +44,14 @@ study = [
     path("raters/<int:pk>/renew/", people.renew, name="member-renew"),
     path("raters/<int:pk>/revoke/", people.revoke, name="member-revoke"),
     path("raters/<int:pk>/withdraw/", people.withdraw, name="member-withdraw"),
+    path("raters/<int:pk>/exclusion/", checks.exclusion, name="exclusion"),
     path("results/", results.results, name="results"),
     path("results/criteria/<int:pk>/", results.scatter, name="scatter"),
+    path("results/agreement/", results.agreement, name="agreement"),
+    path("results/systems/", results.systems, name="systems"),
+    path("results/raters/", results.quality, name="quality"),
+    path("results/disagreements/", results.disagreements, name="disagreements"),
+    path("results/report/", results.report, name="report"),
     path("results/comments/", results.comments, name="comments"),
     path("export/", export.export, name="export"),
     path("export/<int:pk>/", export.download, name="download"),

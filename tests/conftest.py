@@ -10,6 +10,12 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def analyse_here(monkeypatch):
+    """Another process can't see into a test's transaction."""
+    monkeypatch.setattr("annotation.results.apart.LARGE", 10**9)
+
+
 @pytest.fixture
 def researcher(db):
     return cast.account("researcher")

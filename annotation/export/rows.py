@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
-from annotation.models import Answer, Assignment, Criterion, Measurement, Member, Source, Span, Study
+from annotation.models import Answer, Assignment, Criterion, Measurement, Member, Source, Span, Study, Verdict
 from annotation.results.scores import metrics_by_item, strata_of
 from annotation.reviewing.items import identifies
 
@@ -37,7 +37,7 @@ class Dataset:
         self.study, self.simulated, self.cleared = study, simulated, cleared
         pool = study.assignments.pool(simulated=simulated)
         agreed = Q(source=None, member__may_publish=True) | Q(source__may_publish=True)
-        self.work: QuerySet[Assignment] = pool if simulated else pool.filter(agreed)
+        self.work = pool if simulated else pool.filter(agreed)
         self.members = study.members.filter(pk__in=self.work.values("member")).order_by("pseudonym")
         self.raters_left_out = 0 if simulated else pool.exclude(agreed).values("member").distinct().count()
         self.item_rows = study.items.published().order_by("pk")
@@ -70,17 +70,16 @@ class Dataset:
         patients = set(self.item_rows.filter(source__patient_text=True).values_list("pk", flat=True))
         strata = strata_of(self.study)
         fields = ("pk", "system", "case", "language", "words", "context", "text", "provenance")
-        for pk, system, case, language, words, context, text, made in self.item_rows.values_list(*fields).iterator(
-            CHUNK
-        ):
+        rows = self.item_rows.values_list(*fields, "role", "damage", "intact").iterator(CHUNK)
+        for pk, system, case, language, words, context, text, made, role, damage, intact in rows:
             if case and (pk in self.withheld or (pk in patients and identifies(case))):
                 case = f"withheld-{cases.setdefault(case, len(cases) + 1)}"
             if pk in self.withheld:
                 context, text, made = "", "", {}
             provenance = json.dumps(made, ensure_ascii=False, sort_keys=True) if made else ""
             drawn = strata[pk] if pk in strata and strata[pk].is_sample else ("", None)
-            withheld = self.withheld.get(pk, "")
-            yield self.ids[pk], system, case, language, words, context, text, withheld, provenance, *drawn[:2]
+            withheld, check = self.withheld.get(pk, ""), (role, damage, self.ids.get(intact, ""))
+            yield self.ids[pk], system, case, language, words, context, text, withheld, provenance, *drawn[:2], *check
 
     def turns(self) -> Rows:
         for pk, turns in self.item_rows.filter(text="").values_list("pk", "turns").iterator(CHUNK // 10):
@@ -88,7 +87,9 @@ class Dataset:
                 yield from ((self.ids[pk], n, turn["speaker"], turn["text"]) for n, turn in enumerate(turns, 1))
 
     def spans(self) -> Rows:
-        spans = Span.objects.filter(Q(marked_in=None) | Q(marked_in__in=self.work), item__in=self.item_rows)
+        spans = Span.objects.filter(
+            Q(marked_in=None) | Q(marked_in__in=self.work.filter(occasion=1)), item__in=self.item_rows
+        )
         fields = ("item", "start", "end", "marked_in__member", "item__text", "expansion", "confidence", "uncertain")
         for pk, start, end, marker, text, expansion, *rest in (
             spans.order_by("item", "start", "pk").values_list(*fields).iterator(CHUNK)
@@ -128,7 +129,8 @@ class Dataset:
                 )
 
     def raters(self) -> Rows:
-        yield from self.members.values_list("pseudonym", "origin", "group")
+        for *about, exclusion in self.members.values_list("pseudonym", "origin", "group", "exclusion"):
+            yield *about, bool(exclusion)
 
     def rater_backgrounds(self) -> Rows:
         described = self.members.filter(origin=Member.Origin.LIVE)
@@ -146,10 +148,22 @@ class Dataset:
             yield self.ids[item], self.pseudonyms[member], *middle, max(0, revision - 1), *said, self.simulated
 
     def answers(self) -> Rows:
-        return self._answers(self.work.exclude(kind=Assignment.Kind.SURPLUS))
+        return self._answers(self.work.of_results())
 
     def surplus_answers(self) -> Rows:
         return self._answers(self.work.filter(kind=Assignment.Kind.SURPLUS))
+
+    def check_answers(self) -> Rows:
+        return self._answers(self.work.exclude(kind=Assignment.Kind.SURPLUS).exclude(pk__in=self.work.of_results()))
+
+    def verdicts(self) -> Rows:
+        found = Verdict.objects.filter(item__in=self.item_rows).order_by("item", "kind")
+        spans = Span.objects.filter(item__in=found.values("item")).values_list("pk", "start", "end")
+        places = {pk: f"{start}-{end}" for pk, start, end in spans}
+        criteria = {criterion.pk: name for criterion, name in self.criterion_ids.items()}
+        for verdict in () if self.simulated else found:
+            for criterion, span, value in verdict.scores:
+                yield self.ids[verdict.item_id], verdict.kind, criteria.get(criterion, ""), value, places.get(span, "")
 
     def _answers(self, work: QuerySet[Assignment]) -> Rows:
         criteria = {criterion.pk: name for criterion, name in self.criterion_ids.items()}

@@ -64,6 +64,9 @@ TABLES = [
             _text("provenance", "As JSON: the model, prompt, settings and seed behind the item."),
             _text("stratum", "If the items are a sample: the job and the stratum that this one was drawn from."),
             _whole("stratum_size", "How many items that stratum has. Weigh by this over the number that were graded."),
+            _text("role", "calibration or attention, for an item that checks raters and stays out of the results."),
+            _text("damage", "For a degraded copy: shuffled, swapped or dose."),
+            _text("copy_of", "For a degraded copy: the id of its original."),
         ],
         ["item"],
     ),
@@ -136,6 +139,7 @@ TABLES = [
             RATER,
             _text("origin", "live (rated in clinnlp), imported or simulated."),
             _text("group", "In an exercise: lay, lay_search, students or physicians."),
+            Column("excluded", "boolean", "Whether the researchers left this rater out of their main results."),
         ],
         ["rater"],
     ),
@@ -155,7 +159,10 @@ TABLES = [
         [
             ITEM,
             RATER,
-            _text("kind", "live, imported, simulated, or surplus (late work on an item that had filled up)."),
+            _text(
+                "kind",
+                "live, imported, simulated, calibration, attention, repeat, or surplus (late work on a full item).",
+            ),
             _text("state", "submitted or skipped."),
             _whole("position", "The item's place in this rater's order, from 1."),
             _whole("rubric_version", "The version of the rubric that was shown."),
@@ -169,4 +176,19 @@ TABLES = [
     ),
     Table("answers", "The answers that the statistics are computed from.", ANSWER),
     Table("surplus_answers", "Answers that came too late to count.", ANSWER),
+    Table("check_answers", "Answers on items that have a role; on other items, hidden repeats.", ANSWER),
+    Table(
+        "verdicts",
+        "Researchers' own scores. They never enter agreement.",
+        [
+            ITEM,
+            _text("kind", "reference (what raters should give), or consensus (what a disagreement was settled on)."),
+            _text(
+                "criterion",
+                "The criterion's id. If empty, the score is 1 if the span is a missed abbreviation, else 0.",
+            ),
+            _whole("score", "The level's value."),
+            SPAN,
+        ],
+    ),
 ]

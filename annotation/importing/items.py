@@ -7,6 +7,7 @@ from typing import Any
 from annotation.files.items import MAX_ITEMS, NewItem, NewSpan, read_metrics
 from annotation.importing.staging import BATCH, PAUSE_SECONDS, Staging
 from annotation.models import Item, MaskedString, Measurement, Original, Span, Study
+from annotation.models.items import shuffle_for
 from annotation.reviewing.items import MaskedItem, document_of, without_rejected_turns
 from annotation.reviewing.strings import as_rows
 from clinnlp.errors import Refusal
@@ -43,7 +44,15 @@ def stage_items(staging: Staging, items: Iterable[NewItem]) -> None:
     source.awaits_review = source.patient_text
     copied = ("key", "text", "turns", "context", "system", "case", "language", "provenance", "stratum", "words")
     for batch in staging.batches(admissible(study, items)):
-        rows = [Item(study=study, source=source, **{name: getattr(item, name) for name in copied}) for item in batch]
+        rows = [
+            Item(
+                study=study,
+                source=source,
+                shuffle=shuffle_for(study, item.case),
+                **{n: getattr(item, n) for n in copied},
+            )
+            for item in batch
+        ]
         spans, originals = [item.spans for item in batch], []
         for index, (row, item) in enumerate(zip(rows, batch, strict=True) if source.patient_text else ()):
             original, spans[index] = _mask(row, item, tally)

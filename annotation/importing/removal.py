@@ -7,7 +7,7 @@ from django.dispatch import Signal
 
 from annotation.export.jobs import exports_of
 from annotation.importing.staging import UNDER_WAY, discard, id_batches
-from annotation.models import Answer, Assignment, Item, Original, Revision, Source, Span, Study
+from annotation.models import Answer, Assignment, Item, Original, Revision, Source, Span, Study, Verdict
 from annotation.reviewing.items import identifies
 from annotation.reviewing.strings import delete_strings, flush_deleted_text, trim_decisions
 from clinnlp.accounts.models import User
@@ -57,6 +57,7 @@ def erase_source(*, actor: User, source: Source, keep_producer: bool = False) ->
             work.update(comment="")
             Revision.objects.filter(assignment__in=work).delete()
             Answer.objects.filter(assignment__in=work).exclude(text="").delete()
+            Verdict.objects.filter(item__in=batch).update(note="")
             Original.objects.filter(item__in=batch).delete()
             Span.objects.filter(item__in=batch).update(expansion="")
             Item.objects.filter(pk__in=batch).update(text="", turns=[], context="", provenance={})

@@ -1,10 +1,10 @@
 """One data model for every task. docs/architecture.md has the overview."""
 
-from annotation.models.answers import Answer, Assignment, Revision
+from annotation.models.answers import Answer, Assignment, Revision, Verdict
 from annotation.models.items import Item, Measurement, Source, Span
 from annotation.models.members import Invitation, Member
 from annotation.models.originals import MaskedString, Original
-from annotation.models.studies import Consent, Criterion, Rubric, RubricEntry, Study
+from annotation.models.studies import Consent, Criterion, Plan, Rubric, RubricEntry, Study
 
 __all__ = [
     "Answer",
@@ -17,10 +17,12 @@ __all__ = [
     "Measurement",
     "Member",
     "Original",
+    "Plan",
     "Revision",
     "Rubric",
     "RubricEntry",
     "Source",
     "Span",
     "Study",
+    "Verdict",
 ]

@@ -25,7 +25,12 @@ class AssignmentQuerySet(models.QuerySet["Assignment"]):
 
     def counted(self) -> "AssignmentQuerySet":
         """The ratings that enter the statistics."""
-        return self.filter(state=Assignment.State.SUBMITTED).exclude(kind=Assignment.Kind.SURPLUS)
+        return self.filter(state=Assignment.State.SUBMITTED).of_results()
+
+    def of_results(self) -> "AssignmentQuerySet":
+        """Without surplus work and checks. An item may have been given a role after its ratings were imported."""
+        apart = Item.objects.filter(role__in=Item.Role.values)
+        return self.exclude(kind__in=[Assignment.Kind.SURPLUS, *Assignment.CHECKS]).exclude(item__in=apart)
 
 
 class Assignment(models.Model):
@@ -41,6 +46,12 @@ class Assignment(models.Model):
         SIMULATED = "simulated"
         # Submitted after the lease ran out and the item filled up: kept, but outside the statistics.
         SURPLUS = "surplus"
+        CALIBRATION = "calibration"
+        ATTENTION = "attention"
+        REPEAT = "repeat"
+
+    # These check the rater. They take no place on an item, and stay outside the results.
+    CHECKS = (Kind.CALIBRATION, Kind.ATTENTION, Kind.REPEAT)
 
     class SkipReason(models.TextChoices):
         EXPERTISE = "expertise", _("Outside my expertise")
@@ -53,6 +64,8 @@ class Assignment(models.Model):
     item = models.ForeignKey(Item, models.RESTRICT, related_name="assignments")
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.LIVE)
     state = models.CharField(max_length=10, choices=State, default=State.RESERVED)
+    # 2 for a hidden repeat.
+    occasion = models.PositiveSmallIntegerField(default=1)
     # Work done in the app has a rubric and a position in the rater's order. Imported work has a source.
     rubric = models.ForeignKey(Rubric, models.RESTRICT, null=True, related_name="assignments")
     position = models.PositiveIntegerField(null=True)
@@ -74,7 +87,7 @@ class Assignment(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["item", "member"], condition=Q(source=None), name="rated_once"),
+            models.UniqueConstraint(fields=["item", "member", "occasion"], condition=Q(source=None), name="rated_once"),
             models.UniqueConstraint(fields=["member"], condition=Q(state="reserved"), name="one_item_at_a_time"),
             models.CheckConstraint(
                 condition=Q(state="reserved", lease_until__isnull=False) | (~Q(state="reserved") & Q(lease_until=None)),
@@ -89,6 +102,10 @@ class Assignment(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.state in (self.State.SUBMITTED, self.State.SKIPPED)
+
+    @property
+    def is_check(self) -> bool:
+        return self.kind in self.CHECKS
 
 
 class Answer(models.Model):
@@ -123,3 +140,29 @@ class Revision(models.Model):
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="revisions")
     submitted_at = models.DateTimeField()
     response = models.JSONField()
+
+
+class Verdict(models.Model):
+    """A researcher's scores for an item. They are no answers, so no agreement can include them."""
+
+    class Kind(models.TextChoices):
+        # What raters should give a calibration or attention item.
+        REFERENCE = "reference"
+        # What a disagreement was settled on.
+        CONSENSUS = "consensus"
+
+    # In place of a criterion's id: whether a stretch that half of the graders marked is a missed abbreviation.
+    MISSED = 0
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="verdicts")
+    kind = models.CharField(max_length=10, choices=Kind)
+    # Rows of a criterion's id, a span's id or 0, and a value.
+    scores = models.JSONField()
+    note = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "kind"], name="one_verdict_per_item")]
+
+    @property
+    def values(self) -> dict[tuple[int, int], int]:
+        return {(criterion, span): value for criterion, span, value in self.scores}

@@ -1,5 +1,6 @@
 """What is rated, and where it came from."""
 
+import hashlib
 import random
 
 from django.db import models
@@ -9,6 +10,8 @@ from django.utils import timezone
 from annotation.models.studies import Study
 from clinnlp.jobs.models import Job
 from clinnlp.reading.transcripts import as_text
+
+WITHIN_CASE_BITS = 22
 
 
 class SourceQuerySet(models.QuerySet["Source"]):
@@ -66,20 +69,44 @@ def new_shuffle() -> int:
     return random.getrandbits(62)
 
 
+def shuffle_for(study: Study, case: str) -> int:
+    """A random place, next to the other items of its case. So a study that is cut short has whole cases."""
+    if not case:
+        return new_shuffle()
+    place = int.from_bytes(hashlib.sha256(f"{study.created_at.timestamp()} {case}".encode()).digest()[:5])
+    return place << WITHIN_CASE_BITS | random.getrandbits(WITHIN_CASE_BITS)
+
+
 class ItemQuerySet(models.QuerySet["Item"]):
     def published(self) -> "ItemQuerySet":
         return self.filter(source__published=True)
 
     def dialogues(self) -> "ItemQuerySet":
         """Those that still have their turns, reviewed or not."""
-        return self.published().filter(source__erased=False, text="")
+        return self.measured().filter(source__erased=False, text="")
+
+    def measured(self) -> "ItemQuerySet":
+        """Those that the results are about."""
+        return self.published().filter(role="")
+
+    def showable(self) -> "ItemQuerySet":
+        return self.published().filter(source__erased=False, source__awaits_review=False)
 
     def ratable(self) -> "ItemQuerySet":
-        return self.published().filter(source__erased=False, source__awaits_review=False)
+        return self.showable().filter(role="")
 
 
 class Item(models.Model):
     """A snapshot. Once raters can see it, nothing changes it but erasure."""
+
+    class Role(models.TextChoices):
+        CALIBRATION = "calibration"
+        ATTENTION = "attention"
+
+    class Damage(models.TextChoices):
+        SHUFFLED = "shuffled", "Shuffled turns"
+        SWAPPED = "swapped", "Swapped roles"
+        DOSE = "dose", "A contradicted dose"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="items", db_index=False)
     source = models.ForeignKey(Source, models.CASCADE, related_name="items")
@@ -95,6 +122,10 @@ class Item(models.Model):
     words = models.PositiveIntegerField()
     provenance = models.JSONField(default=dict)
     stratum = models.CharField(max_length=40, blank=True, default="")
+    # With a role it checks raters, and stays out of the results. An attention item may be a degraded copy of another.
+    role = models.CharField(max_length=20, choices=Role, blank=True, default="", db_index=True)
+    damage = models.CharField(max_length=20, choices=Damage, blank=True, default="")
+    intact = models.ForeignKey("self", models.CASCADE, null=True, related_name="degraded")
 
     # Raters see turns, or text with spans, under an optional context.
     language = models.CharField(max_length=20, blank=True)

@@ -75,6 +75,10 @@ class Member(models.Model):
     # How many items this rater has been handed, and where in the shuffled items the search for the next one starts.
     served = models.PositiveIntegerField(default=0)
     cursor = models.BigIntegerField(default=0)
+    # What they have been handed so far, as `rating.balance.Tally` counts it.
+    tally = models.JSONField(default=dict)
+    # Why their scores are left out of the results, if they are.
+    exclusion = models.TextField(blank=True, default="")
 
     class Meta:
         constraints = [

@@ -1,7 +1,7 @@
 """A study, and the versioned things that raters are shown: its rubric and its consent text."""
 
 import uuid
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -38,6 +38,22 @@ class Study(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(10_080)],
         help_text="After this long without activity, the item may go to another rater. Late work is still kept.",
     )
+    repeat_percent = models.PositiveSmallIntegerField(
+        "hidden repeats per 100 items",
+        default=0,
+        validators=[MaxValueValidator(50)],
+        help_text="A rater gets an earlier item again, which shows how well they agree with themselves.",
+    )
+    attention_percent = models.PositiveSmallIntegerField(
+        "attention items per 100 items",
+        default=10,
+        validators=[MaxValueValidator(50)],
+        help_text="For as long as there are some that the rater hasn't had.",
+    )
+    # Spares the queue from looking for calibration and attention items in a study that never had any.
+    has_check_items = models.BooleanField(default=False)
+    # The design when the study was first opened, which locks its analysis plan.
+    opening = models.JSONField(null=True)
     # Null only while the study is being created.
     rubric = models.ForeignKey("Rubric", models.SET_NULL, null=True, related_name="+")
     consent_version = models.PositiveSmallIntegerField(default=1)
@@ -57,6 +73,10 @@ class Study(models.Model):
     @property
     def current_consent(self) -> "Consent":
         return self.consents.get(version=self.consent_version)
+
+    @cached_property
+    def locked_plan(self) -> "Plan | None":
+        return self.plans.filter(reason="").first() if self.opening else None
 
     @property
     def is_exercise(self) -> bool:
@@ -93,6 +113,26 @@ class Consent(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "version"], name="one_consent_per_version")]
+
+
+class Plan(models.Model):
+    """An analysis plan. The first is locked when the study opens, and each later row is an amendment."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="plans")
+    # The key of the primary criterion, and the systems that it compares, if any.
+    criterion = models.CharField(max_length=80)
+    first_system = models.CharField(max_length=200, blank=True)
+    second_system = models.CharField(max_length=200, blank=True)
+    # A rater is to be excluded below this median time per item, or above this share of failed attention items.
+    min_seconds = models.PositiveSmallIntegerField(null=True, blank=True)
+    max_failed_percent = models.PositiveSmallIntegerField(null=True, blank=True, validators=[MaxValueValidator(99)])
+    notes = models.TextField(blank=True, max_length=5000)
+    # Only an amendment has one.
+    reason = models.TextField(blank=True, max_length=1000)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
 
 
 class Rubric(models.Model):

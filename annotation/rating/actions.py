@@ -41,8 +41,11 @@ def submit(*, member: Member, assignment_id: int, form: QueryDict, then_next: bo
         response = read_form(form, sheet)
         response = completed(exercise.as_counted(assignment, sheet, response) if sheet.is_exercise else response, sheet)
         before = stored_response(assignment) if assignment.is_finished else None
+        is_practice = assignment.kind == Assignment.Kind.CALIBRATION
 
         if response != before:  # else it is a retry or a double click
+            if before and is_practice:
+                raise Refusal(_("You have seen the reference scores, so a practice answer can't be changed."))
             if before and sheet.is_exercise:
                 raise Refusal(
                     _("You already submitted this snippet, and that answer stands. Reload the page to go on.")
@@ -61,6 +64,8 @@ def submit(*, member: Member, assignment_id: int, form: QueryDict, then_next: bo
             else:
                 _set_aside(assignment, before, response)
             _store(member, assignment, response)
+        if is_practice:
+            return queue.Offer(None, feedback=True)
         return _offer(member) if then_next else None
 
 
@@ -99,14 +104,18 @@ def _set_aside(assignment: Assignment, before: Response, correction: Response) -
     assignment.marks.all().delete()
 
 
-def _store(member: Member, assignment: Assignment, response: Response) -> None:
-    if response.skip_reason:
+def _settle_place(study: Study, assignment: Assignment, *, skipped: bool) -> None:
+    if skipped:
         if assignment.state == Assignment.State.RESERVED:
-            queue.give_place_back(member.study, assignment.item_id)
+            queue.give_place_back(study, assignment.item_id)
     elif assignment.state in (Assignment.State.EXPIRED, Assignment.State.SKIPPED):  # these hold no place
-        has_place = queue.take_place(member.study, assignment.item_id)
+        has_place = queue.take_place(study, assignment.item_id)
         assignment.kind = Assignment.Kind.LIVE if has_place else Assignment.Kind.SURPLUS
 
+
+def _store(member: Member, assignment: Assignment, response: Response) -> None:
+    if not assignment.is_check:
+        _settle_place(member.study, assignment, skipped=bool(response.skip_reason))
     span_ids = {}
     if response.marks or any(span for span, _criterion in response.answers):
         marks = [Span(item_id=assignment.item_id, start=s, end=e, marked_in=assignment) for s, e in response.marks]

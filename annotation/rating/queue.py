@@ -3,8 +3,8 @@
 Everything here runs inside a transaction that holds the study's lock (see `turn`).
 """
 
-import random
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -16,10 +16,11 @@ from django.utils import timezone
 
 from annotation.models import Assignment, Item, Member, Source, Study
 from annotation.rating import exercise
+from annotation.rating.balance import Option, Tally
+from annotation.rating.checks import due_check
 
-# A rater's next item is drawn from the first 50 open ones in the study's shuffled order. Up to that size every
-# rater's order is an independent shuffle. Beyond it raters stay near each other, so a study that is only partly
-# done still has items with several ratings, and agreement can be computed.
+# A rater's next item is one of the first 50 open ones in the study's shuffled order. So raters stay near each other,
+# and a study that is only partly done still has items with several ratings.
 WINDOW = 50
 
 
@@ -30,6 +31,8 @@ class Offer:
     remaining: int | None = None
     # With nothing to hand out: whether others hold items that may yet come back.
     waiting: bool = False
+    # In place of a next item: the rater is to read how they did on the calibration item that they submitted.
+    feedback: bool = False
 
 
 _line = threading.Lock()
@@ -58,29 +61,36 @@ def offer(member: Member) -> Offer:
     if not window and member.cursor:
         member.cursor = 0
         window = _window(member, 0, withheld)
-    known = len(window) < WINDOW and not member.cursor
+    known = len(window) < WINDOW and not (member.cursor or study.has_check_items or study.repeat_percent)
 
     if unfinished := _resume(member, withheld):
         return Offer(unfinished, len(window) if known else None)
-    if not window:
+    tally = Tally.from_json(member.tally)
+    if check := due_check(member, tally, at_end=not window):
+        item_id, kind = check
+        tally.checks[kind] += 1
+    elif window:
+        item_id, kind = tally.take(window, _holders(window), more_follow=len(window) == WINDOW).pk, Assignment.Kind.LIVE
+        take_place(study, item_id)
+    else:
         mine = member.assignments.finished().values("item")
-        held = Assignment.objects.filter(study=study, lease_until__isnull=False).exclude(item__in=mine)
-        return Offer(None, waiting=not study.is_exercise and held.exists())
+        held = Assignment.objects.filter(study=study, lease_until__isnull=False, kind=Assignment.Kind.LIVE)
+        return Offer(None, waiting=not study.is_exercise and held.exclude(item__in=mine).exists())
 
-    item = Item.objects.get(pk=random.choice(window)[0])
-    take_place(study, item.pk)
     assignment = Assignment.objects.create(
         study=study,
         member=member,
-        item=item,
+        item=Item.objects.get(pk=item_id),
+        kind=kind,
+        occasion=1 + (kind == Assignment.Kind.REPEAT),
         rubric_id=study.rubric_id,
         position=member.served + 1,
         lease_until=lease_end(study),
         deadline=exercise.deadline_for(member),
     )
     # Near the end, start from the top again: items that were passed as full may have been given back.
-    cursor = window[0][1] if len(window) == WINDOW else 0
-    Member.objects.filter(pk=member.pk).update(served=assignment.position, cursor=cursor)
+    cursor = window[0].shuffle if len(window) == WINDOW else 0
+    Member.objects.filter(pk=member.pk).update(served=assignment.position, cursor=cursor, tally=vars(tally))
     return Offer(assignment, len(window) - 1 if known else None)
 
 
@@ -103,21 +113,34 @@ def admit_surplus(study: Study, **only: int) -> None:
 
 def expire(study: Study, assignment: Assignment) -> None:
     Assignment.objects.filter(pk=assignment.pk).update(state=Assignment.State.EXPIRED, lease_until=None)
-    give_place_back(study, assignment.item_id)
+    if not assignment.is_check:
+        give_place_back(study, assignment.item_id)
 
 
-def _window(member: Member, start: int, withheld: set[int]) -> list[tuple[int, int]]:
-    """The id and shuffle of the first items that have room and are new to this rater."""
+def _window(member: Member, start: int, withheld: set[int]) -> list[Option]:
+    """The first items that have room and are new to this rater."""
     hidden = Source.objects.filter(Q(published=False) | Q(erased=True) | Q(awaits_review=True), study=member.study_id)
     seen = Assignment.objects.filter(item=OuterRef("pk"), member=member, source=None)
-    return list(
+    rows = (
         Item.objects.filter(study=member.study_id, shuffle__gte=start, taken__lt=member.study.raters_per_item)
         .filter(~Exists(seen))
         .exclude(source__in=hidden)
+        .exclude(role__in=Item.Role.values if member.study.has_check_items else ())
         .exclude(pk__in=withheld)
         .order_by("shuffle")
-        .values_list("pk", "shuffle")[:WINDOW]
+        .values_list(*Option._fields)[:WINDOW]
     )
+    return list(map(Option._make, rows))
+
+
+def _holders(window: list[Option]) -> dict[int, list[int]]:
+    """Who has rated or holds each item. An id in a list is slow to prepare, so only begun items are asked for."""
+    holders = defaultdict(list)
+    work = Assignment.objects.filter(item__in=[option.pk for option in window if option.taken])
+    for item, member, kind, state in work.values_list("item", "member", "kind", "state"):
+        if kind == Assignment.Kind.LIVE and state in (Assignment.State.RESERVED, Assignment.State.SUBMITTED):
+            holders[item].append(member)
+    return holders
 
 
 def _resume(member: Member, withheld: set[int]) -> Assignment | None:
@@ -125,7 +148,8 @@ def _resume(member: Member, withheld: set[int]) -> Assignment | None:
         member=member, state__in=[Assignment.State.RESERVED, Assignment.State.EXPIRED]
     ).exclude(item__in=withheld)
     for assignment in sorted(unfinished, key=lambda a: (a.state != Assignment.State.RESERVED, -a.pk)):
-        if assignment.state == Assignment.State.RESERVED or take_place(member.study, assignment.item_id):
+        is_held = assignment.state == Assignment.State.RESERVED
+        if is_held or assignment.is_check or take_place(member.study, assignment.item_id):
             assignment.state, assignment.lease_until = Assignment.State.RESERVED, lease_end(member.study)
             if not assignment.draft:  # nothing has been answered under the rubric that it was handed out with
                 assignment.rubric_id = member.study.rubric_id

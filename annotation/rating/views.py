@@ -18,6 +18,7 @@ from annotation.models import Assignment, Member
 from annotation.permissions import as_rater
 from annotation.rating import actions, exercise
 from annotation.rating.blinding import sheet_for
+from annotation.rating.feedback import feedback_on
 from annotation.rating.markup import task_context
 from annotation.rating.queue import Offer
 from annotation.rating.responses import MAX_TEXT, stored_response
@@ -38,12 +39,14 @@ def rate(request: Request, slug: str) -> HttpResponse:
 
 @signed_in
 def assignment(request: Request, slug: str, pk: int) -> HttpResponse:
-    """POST stores the answers and replies with the next item. GET shows finished work, to be corrected."""
+    """POST stores the answers and replies with the next item. GET shows finished work, or feedback on practice."""
     member = as_rater(request, slug)
     if request.method != "POST":
         own = actions.own_assignment(member, pk)
         if not (own.is_finished and member.study.is_open) or member.study.is_exercise:
             return redirect("rate", slug)
+        if own.kind == Assignment.Kind.CALIBRATION:
+            return render(request, "rating/feedback.html", {"study": member.study, **feedback_on(own)})
         return _page(request, member, Offer(own))
 
     is_correction = request.POST.get("revision", "0") != "0"
@@ -63,7 +66,7 @@ def assignment(request: Request, slug: str, pk: int) -> HttpResponse:
         and str(following.rubric_id) == request.POST.get("rubric")
     ):
         return HttpResponse(render_to_string("rating/task.html", _task(member, offer)))
-    onward = reverse("answers" if stops else "rate", args=[slug])
+    onward = request.path if offer and offer.feedback else reverse("answers" if stops else "rate", args=[slug])
     return HttpResponseClientRedirect(onward) if "HX-Request" in request.headers else redirect(onward)
 
 
@@ -87,6 +90,7 @@ def answers(request: Request, slug: str) -> HttpResponse:
             "pk": own.pk,
             "position": own.position,
             "skipped": own.state == Assignment.State.SKIPPED,
+            "is_practice": own.kind == Assignment.Kind.CALIBRATION,
             "opening": Truncator(own.item.opening).chars(110),
         }
         for own in page
@@ -111,6 +115,7 @@ def _task(member: Member, offer: Offer) -> dict[str, Any]:
         "study": member.study,
         "action": reverse("assignment", args=[member.study.slug, own.pk]),
         "position": own.position,
+        "is_practice": own.kind == Assignment.Kind.CALIBRATION,
         "revision": own.revision,
         "rubric": own.rubric_id,
         "seconds": round(own.active_seconds or 0),

@@ -1,16 +1,22 @@
 """The geometry of the dashboard's charts. Templates turn it into SVG, and the stylesheet colours it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from annotation.stats.estimates import Estimate
 
 # The scatter plot's drawing area inside its 560 x 380 view box.
 LEFT, RIGHT, TOP, BOTTOM = 52, 540, 14, 330
 MAX_POINTS = 2000
 SERIES_STYLES = 8
 SHADES = 5
+FOREST_ROW, MAX_FOREST_ROWS = 36, 30
+
+Points = Sequence[Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,63 @@ class Scatter:
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     thinned: bool
+
+
+@dataclass(frozen=True)
+class Plot:
+    points: list[tuple[float, float]]
+    # Points that the axes reach, apart from the line's own.
+    also: list[tuple[float, float]]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+
+    @property
+    def path(self) -> str:
+        return " ".join(f"{x},{y}" for x, y in self.points)
+
+
+def plot(points: Points, also: Points = ()) -> Plot:
+    across, up = (round_ticks(min(values), max(values)) for values in zip(*points, *also, strict=True))
+
+    def x(value: float) -> float:
+        return round(float(np.interp(value, [across[0], across[-1]], [LEFT + 8, RIGHT - 8])), 1)
+
+    def y(value: float) -> float:
+        return round(float(np.interp(value, [up[0], up[-1]], [BOTTOM - 8, TOP + 8])), 1)
+
+    line, rest = ([(x(a), y(b)) for a, b in some] for some in (points, also))
+    return Plot(line, rest, [(x(t), f"{t:,.7g}") for t in across], [(y(t), f"{t:.4g}") for t in up])
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Estimates with their intervals, a row each. Places along the axis are percentages of the width."""
+
+    name: str
+    title: str
+    rows: list[dict[str, Any]]
+    ticks: list[tuple[float, str]]
+    marks: list[float]
+    bottom: int
+
+
+def forest(
+    name: str, title: str, estimates: Sequence[tuple[str, Estimate]], marks: Sequence[float] = (0,)
+) -> Forest | None:
+    if not (known := [(label, e.figures) for label, e in estimates if e.low is not None][:MAX_FOREST_ROWS]):
+        return None
+    ends = [*marks, *(end for _, figures in known for end in figures)]
+    ticks = round_ticks(min(ends), max(ends))
+
+    def x(value: float) -> float:
+        return round(float(np.interp(value, [ticks[0], ticks[-1]], [5, 95])), 2)
+
+    rows = [
+        {"label": label, "y": FOREST_ROW * place, **dict(zip(("value", "low", "high"), map(x, figures), strict=True))}
+        for place, (label, figures) in enumerate(known, 1)
+    ]
+    labels = [(x(tick), f"{tick:.4g}".replace("-", "−")) for tick in ticks]
+    return Forest(name, title, rows, labels, list(map(x, marks)), FOREST_ROW * len(rows) + 12)
 
 
 def level_styles(count: int, *, ordered: bool) -> list[str]:

@@ -1,14 +1,14 @@
 """Automatic metrics against raters: the heat map, and one of its cells in detail."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from annotation.models import Criterion
 from annotation.results.scores import Scores
 from annotation.results.summaries import Summary
-from annotation.stats.correlation import MIN_ITEMS, chance_level, noise_ceiling, spearman
-from annotation.stats.estimates import Estimate, group_means
+from annotation.stats.correlation import MIN_ITEMS, advantage, chance_level, noise_ceiling, ranked, spearman
+from annotation.stats.estimates import Estimate, group_means, holm
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Cell:
     # Only where the study has several systems.
     within: Estimate | None
     scored: int
+    # The lead's p-value, corrected for the whole grid.
+    corrected: float | None = None
 
     @property
     def lead(self) -> Estimate:
@@ -36,7 +38,6 @@ class Cell:
 @dataclass(frozen=True)
 class Column:
     summary: Summary
-    means: np.ndarray
     items: int
     chance: float | None
     ceiling: float | None
@@ -47,6 +48,7 @@ class Grid:
     columns: list[Column]
     rows: dict[str, list[Cell]]
     by_system: bool
+    selected_on: set[str]
 
 
 def is_correlated(criterion: Criterion) -> bool:
@@ -55,38 +57,53 @@ def is_correlated(criterion: Criterion) -> bool:
 
 def mean_scores(scores: Scores, criterion: Criterion) -> np.ndarray:
     """A mean per item, NaN where nobody has scored it."""
-    rows = scores.of(criterion)
-    ids, means = group_means(rows["item"], rows["value"])
-    column = np.full(len(scores.items.ids), np.nan)
-    column[scores.items.rows(ids)] = means
+    ratings, column = scores.ratings(criterion), np.full(len(scores.items.ids), np.nan)
+    column[scores.items.rows(ratings.unit_ids)] = np.bincount(ratings.unit, ratings.scores) / ratings.sizes
     return column
 
 
-def cell(scores: Scores, criterion: Criterion, metric: np.ndarray, means: np.ndarray, *, intervals: bool) -> Cell:
+def cell(scores: Scores, criterion: Criterion, metric: np.ndarray, means: np.ndarray) -> Cell:
+    """Both columns are ranked."""
     items = scores.items
-    cases = items.cases if intervals else None
-    within = spearman(metric, means, systems=items.systems, cases=cases) if len(items.system_names) > 1 else None
-    return Cell(criterion, spearman(metric, means, cases=cases), within, int((~np.isnan(means)).sum()))
+    within = spearman(metric, means, items.cases, items.systems) if len(items.system_names) > 1 else None
+    return Cell(criterion, spearman(metric, means, items.cases), within, int((means >= 0).sum()))
 
 
 def grid(scores: Scores, summaries: list[Summary]) -> Grid | None:
-    columns = [_column(scores, s) for s in summaries if is_correlated(s.criterion) and s.distributions]
-    if not columns:
+    if not (scored := [s for s in summaries if is_correlated(s.criterion) and s.distributions]):
         return None
-    rows = {
-        name: [cell(scores, column.summary.criterion, metric, column.means, intervals=False) for column in columns]
-        for name, metric in scores.metrics.items()
-    }
-    return Grid(columns, rows, any(c.lead is c.within for cells in rows.values() for c in cells))
+    means = {s.criterion: ranked(mean_scores(scores, s.criterion)) for s in scored}
+    cells = [cell(scores, c, metric, means[c]) for metric in map(ranked, scores.metrics.values()) for c in means]
+    corrected = (replace(one, corrected=p) for one, p in zip(cells, holm([one.lead.p for one in cells]), strict=True))
+    rows = {name: [next(corrected) for _ in means] for name in scores.metrics}
+    columns = [_column(scores, summary, means[summary.criterion] >= 0) for summary in scored]
+    return Grid(columns, rows, any(one.lead is one.within for one in cells), scores.selected_on & rows.keys())
 
 
-def _column(scores: Scores, summary: Summary) -> Column:
-    means = mean_scores(scores, summary.criterion)
-    items = int((~np.isnan(means)).sum())
-    alpha, per_item = summary.agreement.alpha, sum(summary.distributions[0].counts) / items
-    sizes = np.bincount(scores.items.systems[~np.isnan(means)])
+def rivals(scores: Scores, criterion: Criterion, name: str) -> list[tuple[str, Estimate, float | None]]:
+    """Each other metric, how much more closely this one follows the scores, and the p-value corrected for them all."""
+    items, means, own = scores.items, ranked(mean_scores(scores, criterion)), ranked(scores.metrics[name])
+    lead = cell(scores, criterion, own, means)
+    systems = items.systems if lead.lead is lead.within else None
+    others = {other: values for other, values in scores.metrics.items() if other != name}
+    found = [advantage(own, ranked(values), means, items.cases, systems) for values in others.values()]
+    return list(zip(others, found, holm([estimate.p for estimate in found]), strict=True))
+
+
+def between_systems(scores: Scores, metric: np.ndarray, means: np.ndarray) -> Estimate:
+    """Rho with a row per system. It says whether the metric ranks systems as raters do, and nothing of single items."""
+    known = ~(np.isnan(metric) | np.isnan(means))
+    x, y = (ranked(group_means(scores.items.systems[known], column[known])[1]) for column in (metric, means))
+    return spearman(x, y, np.arange(len(x)))
+
+
+def _column(scores: Scores, summary: Summary, has_score: np.ndarray) -> Column:
+    items, ratings = int(has_score.sum()), scores.ratings(summary.criterion)
+    sizes = np.bincount(scores.items.systems[has_score])
     sizes = sizes[sizes >= MIN_ITEMS]
     # Within systems, each further system costs a degree of freedom.
     free = int(sizes.sum()) - len(sizes) + 1 if len(sizes) else items
+    # The noise in a mean falls with the harmonic mean of the numbers of raters.
+    alpha, per_item = summary.agreement.alpha, float(1 / (1 / ratings.sizes).mean())
     chance = chance_level(free) if free >= MIN_ITEMS else None
-    return Column(summary, means, items, chance, None if alpha is None else noise_ceiling(alpha, per_item))
+    return Column(summary, items, chance, None if alpha is None else noise_ceiling(alpha, per_item))

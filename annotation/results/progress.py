@@ -25,7 +25,7 @@ class Progress:
 
 
 def progress_of(study: Study) -> Progress:
-    items = study.items.published().count()
+    items = study.items.measured().count()
     work = study.assignments.published().order_by()
     groups = {(kind, state): n for kind, state, n in work.values_list("kind", "state").annotate(Count("pk"))}
     live = work.filter(kind=Assignment.Kind.LIVE).counted()

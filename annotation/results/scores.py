@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from annotation.models import Answer, Assignment, Criterion, Measurement, Span, Study
+from annotation.models import Answer, Assignment, Criterion, Measurement, Member, Span, Study
 from annotation.stats.grades import Stratum, merge_marks
+from annotation.stats.ratings import Level, Ratings
 
 LENGTH = "length in words"
 SCORE = np.dtype([("criterion", "i8"), ("item", "i8"), ("span", "i8"), ("rater", "i8"), ("value", "i8")])
@@ -57,7 +58,7 @@ def strata_of(study: Study) -> dict[int, Stratum]:
     if not (sampled := sampled_strata(study)):
         return {}
     samples = dict(study.sources.values_list("pk", "sample"))
-    items = list(study.items.published().values_list("pk", "source", "stratum", "system"))
+    items = list(study.items.measured().values_list("pk", "source", "stratum", "system"))
     whole = Counter((source, system) for _, source, _, system in items)
 
     def stratum(source: int, name: str, system: str) -> Stratum:
@@ -68,25 +69,51 @@ def strata_of(study: Study) -> dict[int, Stratum]:
     return {pk: stratum(source, name, system) for pk, source, name, system in items}
 
 
-class Scores:
-    """The real ratings of a study, or the simulated ones."""
+def load_scores(work: QuerySet[Assignment]) -> np.ndarray:
+    answers = Answer.objects.filter(assignment__in=work, value__isnull=False)
+    rows = answers.values_list("criterion", "assignment__item", Coalesce("span", 0), "assignment__member", "value")
+    return np.fromiter(rows.iterator(10_000), SCORE)
 
-    def __init__(self, study: Study, *, simulated: bool) -> None:
+
+def ratings_of(criterion: Criterion, rows: np.ndarray) -> Ratings:
+    units, items = (rows["span"], rows["item"]) if criterion.per_span else (rows["item"], None)
+    level: Level = "nominal" if criterion.kind == Criterion.Kind.NOMINAL else "ordinal"
+    return Ratings(units, rows["rater"], rows["value"], level, items=items, scale=criterion.values)
+
+
+class Scores:
+    """The real ratings of a study, or the simulated ones. Excluded raters count only with `everyone`."""
+
+    def __init__(
+        self, study: Study, *, simulated: bool, everyone: bool = False, table: np.ndarray | None = None
+    ) -> None:
         self.study, self.simulated = study, simulated
-        self.work: QuerySet[Assignment] = study.assignments.pool(simulated=simulated).counted()
-        answers = Answer.objects.filter(assignment__in=self.work, value__isnull=False)
-        rows = answers.values_list("criterion", "assignment__item", Coalesce("span", 0), "assignment__member", "value")
-        self.table = np.fromiter(rows.iterator(10_000), SCORE)
+        work = study.assignments.pool(simulated=simulated).counted()
+        self._all = load_scores(work) if table is None else table
+        raters = study.members.filter(role=Member.Role.RATER)
+        self.members = {m.pk: m for m in raters if (m.origin == Member.Origin.SIMULATED) == simulated}
+        self.excluded = {pk for pk, member in self.members.items() if member.exclusion and not everyone}
+        self.work: QuerySet[Assignment] = work.exclude(member__in=self.excluded)
+        self.table = self._all[~np.isin(self._all["rater"], list(self.excluded))] if self.excluded else self._all
+        self.of, self.ratings = cache(self._of), cache(lambda criterion: ratings_of(criterion, self.of(criterion)))
+
+    @cached_property
+    def everyone(self) -> "Scores":
+        if not self.excluded:
+            return self
+        scores = Scores(self.study, simulated=self.simulated, everyone=True, table=self._all)
+        scores.items = self.items
+        return scores
 
     @cached_property
     def criteria(self) -> dict[Criterion, str]:
         """The scored criteria with their headings: the rubric's, then those of earlier versions that have answers."""
         current = self.study.current_criteria
-        earlier = Criterion.objects.filter(pk__in=np.unique(self.table["criterion"]).tolist()).order_by("pk")
+        earlier = Criterion.objects.filter(pk__in=np.unique(self._all["criterion"]).tolist()).order_by("pk")
         named = {criterion: criterion.label for criterion in current if criterion.levels}
         return named | {c: f"{c.label} (as in rubric version {c.version})" for c in earlier if c not in current}
 
-    def of(self, criterion: Criterion) -> np.ndarray:
+    def _of(self, criterion: Criterion) -> np.ndarray:
         """A criterion's scores. Overlapping marks share one span, on which each rater counts once."""
         rows = self.table[self.table["criterion"] == criterion.pk]
         if not criterion.follows:
@@ -113,7 +140,7 @@ class Scores:
 
     @cached_property
     def items(self) -> Items:
-        rows = list(self.study.items.published().order_by("pk").values_list("pk", "system", "case", "words"))
+        rows = list(self.study.items.measured().order_by("pk").values_list("pk", "system", "case", "words"))
         names = sorted({system for _, system, _, _ in rows})
         systems = {name: code for code, name in enumerate(names)}
         cases: dict[str | int, int] = {}
@@ -129,3 +156,10 @@ class Scores:
         names = sorted({name for values in rows for name in values}, key=str.casefold)
         columns = {name: np.array([values.get(name, np.nan) for values in rows], float) for name in names}
         return {LENGTH: self.items.words.astype(float)} | columns
+
+    @cached_property
+    def selected_on(self) -> set[str]:
+        """The metrics by which a producer chose among its outputs. One item speaks for its source and system."""
+        firsts = self.study.items.measured().values("source", "system").annotate(first=Min("pk")).values("first")
+        lists = self.study.items.filter(pk__in=firsts).values_list("provenance__selected_on", flat=True)
+        return {str(name) for names in lists if isinstance(names, list) for name in names}

@@ -1,14 +1,16 @@
 """The figures on the dashboard: agreement, score distributions and accuracy."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
-from annotation.models import Criterion
+from annotation.models import Criterion, Verdict
 from annotation.results.scores import Scores, sampled_strata, strata_of
 from annotation.stats.alpha import Agreement, agreement
+from annotation.stats.diagnosis import Cause, diagnose
 from annotation.stats.estimates import Estimate, group_means, mean
 from annotation.stats.grades import Accuracy, GradedSnippet, accuracy
 from annotation.stats.readings import read_alpha
@@ -32,25 +34,25 @@ class Summary:
     agreement: Agreement
     reading: str
     distributions: list[Distribution]
+    causes: list[Cause]
+    # Only if a rater is excluded.
+    with_everyone: Agreement | None
 
 
-def summaries(scores: Scores) -> list[Summary]:
-    found = []
+def summaries(scores: Scores, names: Mapping[int, str] | None = None) -> list[Summary]:
+    """`names` is what a diagnosis calls the raters, if not by their own."""
+    found, names = [], names or {pk: member.name for pk, member in scores.members.items()}
     for criterion, heading in scores.criteria.items():
-        rows = scores.of(criterion)
-        result = agreement_on(criterion, rows)
+        rows, ratings = scores.of(criterion), scores.ratings(criterion)
+        result = agreement(ratings)
         systems = scores.items.systems[scores.items.rows(rows["item"])]
         parts = [(ALL_SYSTEMS, rows)] if len(rows) else []
-        parts += [(name, rows[systems == code]) for code, name in _systems(scores) if (systems == code).any()]
+        parts += [(name, rows[systems == code]) for code, name in named_systems(scores) if (systems == code).any()]
         distributions = [_distribution(criterion, name, part) for name, part in parts]
-        found.append(Summary(criterion, heading, result, read_alpha(result), distributions))
+        with_everyone = agreement(scores.everyone.ratings(criterion)) if scores.excluded else None
+        causes = diagnose(ratings, result, names)
+        found.append(Summary(criterion, heading, result, read_alpha(result), distributions, causes, with_everyone))
     return found
-
-
-def agreement_on(criterion: Criterion, rows: np.ndarray) -> Agreement:
-    units, items = (rows["span"], rows["item"]) if criterion.per_span else (rows["item"], None)
-    level = "nominal" if criterion.kind == Criterion.Kind.NOMINAL else "ordinal"
-    return agreement(units, rows["rater"], rows["value"], level, items=items, scale=criterion.values)  # type: ignore[arg-type]
 
 
 def accuracies(scores: Scores) -> list[tuple[str, Accuracy]]:
@@ -64,8 +66,11 @@ def accuracies(scores: Scores) -> list[tuple[str, Accuracy]]:
     ].tolist():
         grades[item][span].append(value)
     by_system, strata, designs = defaultdict(list), strata_of(scores.study), defaultdict(set)
+    settled = consensus_by_item(scores)
     for item in grades.keys() | scores.markers.keys():
-        marks = [len({rater for _, rater in group}) for group in scores.marks.get(item, [])]
+        own = settled.get(item, {})
+        grades[item].update({span: [value] for (pk, span), value in own.items() if pk in grade_ids})
+        marks = [_votes(group, own, scores.markers[item]) for group in scores.marks.get(item, [])]
         system = scores.items.systems[scores.items.rows(np.array(item))]
         graded = GradedSnippet(scores.markers[item], list(grades[item].values()), marks, strata.get(item))
         by_system[system].append(graded)
@@ -78,11 +83,25 @@ def accuracies(scores: Scores) -> list[tuple[str, Accuracy]]:
             design.update(of_job.values())
     everything = [snippet for snippets in by_system.values() for snippet in snippets]
     overall = accuracy(everything, set().union(*designs.values()))
-    each = ((name, accuracy(by_system[code], designs[code])) for code, name in _systems(scores) if code in by_system)
+    each = (
+        (name, accuracy(by_system[code], designs[code])) for code, name in named_systems(scores) if code in by_system
+    )
     return [(ALL_SYSTEMS, overall), *each]
 
 
-def _systems(scores: Scores) -> list[tuple[int, str]]:
+def consensus_by_item(scores: Scores) -> dict[int, dict[tuple[int, int], int]]:
+    """Simulated ratings have none."""
+    found = Verdict.objects.filter(item__study=scores.study, kind=Verdict.Kind.CONSENSUS)
+    return {} if scores.simulated else {verdict.item_id: verdict.values for verdict in found}
+
+
+def _votes(marks: list[tuple[int, int]], settled: dict[tuple[int, int], int], markers: int) -> int:
+    """For a missed abbreviation. A consensus counts as all of the graders, or none."""
+    rulings = [markers * settled[key] for span, _ in marks if (key := (Verdict.MISSED, span)) in settled]
+    return rulings[0] if rulings else len({rater for _, rater in marks})
+
+
+def named_systems(scores: Scores) -> list[tuple[int, str]]:
     names = scores.items.system_names
     return [(code, name or "(no system)") for code, name in enumerate(names)] if len(names) > 1 else []
 

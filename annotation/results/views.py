@@ -1,5 +1,6 @@
-"""The dashboard, its scatter plots, and raters' comments."""
+"""The pages under Results, and the report."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -7,15 +8,14 @@ from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.models import Answer, Assignment, Criterion, Study
+from annotation.models import Answer, Assignment, Criterion, Member, Study
 from annotation.permissions import as_researcher
-from annotation.results import charts, correlations
-from annotation.results.progress import progress_of
-from annotation.results.scores import Scores, wants_simulated
-from annotation.results.summaries import accuracies, summaries
-from annotation.stats.correlation import spearman
-from annotation.stats.readings import read_correlation
+from annotation.report.document import download_report
+from annotation.results import pages
+from annotation.results.apart import computed
+from annotation.results.scores import wants_simulated
 from clinnlp.accounts.access import Request, signed_in
+from clinnlp.forms import refusal_as_message
 
 RECENT_COMMENTS = 8
 
@@ -23,45 +23,44 @@ RECENT_COMMENTS = 8
 @signed_in
 def results(request: Request, slug: str) -> HttpResponse:
     context = _context(request, slug)
-    study, simulated = context["study"], context["simulated"]
-    if study.is_exercise:
-        return redirect("exercise", slug)
-    scores = Scores(study, simulated=simulated)
-    found = summaries(scores)
-    context |= {
-        "progress": progress_of(study),
-        "has_ratings": scores.work.exists(),
-        "summaries": found,
-        "grid": correlations.grid(scores, found),
-        "accuracies": accuracies(scores),
-        "comments": Paginator(_remarks(study, simulated), RECENT_COMMENTS).page(1),
-    }
-    return render(request, "results/dashboard.html", context)
+    context["comments"] = Paginator(_remarks(context["study"], context["simulated"]), RECENT_COMMENTS).page(1)
+    return _page(request, context, pages.dashboard)
 
 
 @signed_in
 def scatter(request: Request, slug: str, pk: int) -> HttpResponse:
-    context = _context(request, slug)
+    context, name = _context(request, slug), request.GET.get("metric", "")
     criterion = get_object_or_404(context["study"].criteria, pk=pk)
-    scores = Scores(context["study"], simulated=context["simulated"])
-    name = request.GET.get("metric", "")
-    if name not in scores.metrics or not correlations.is_correlated(criterion):
-        raise Http404
-    metric, means, items = scores.metrics[name], correlations.mean_scores(scores, criterion), scores.items
-    cell = correlations.cell(scores, criterion, metric, means, intervals=True)
-    systems = []
-    for code, system in enumerate(items.system_names if cell.within else []):
-        own = items.systems == code
-        systems.append((system, code % charts.SERIES_STYLES, spearman(metric[own], means[own], cases=items.cases[own])))
-    context |= {
-        "criterion": criterion,
-        "metric": name,
-        "cell": cell,
-        "reading": read_correlation(cell.lead),
-        "systems": systems,
-        "plot": charts.scatter(metric, means, items.systems, items.ids, criterion.values),
-    }
-    return render(request, "results/scatter.html", context)
+    return _page(request, context | {"criterion": criterion, "metric": name}, pages.scatter, criterion, name)
+
+
+@signed_in
+def agreement(request: Request, slug: str) -> HttpResponse:
+    return _page(request, _context(request, slug), pages.coefficients, request.GET.get("criterion", ""))
+
+
+@signed_in
+def systems(request: Request, slug: str) -> HttpResponse:
+    return _page(request, _context(request, slug), pages.systems)
+
+
+@signed_in
+def quality(request: Request, slug: str) -> HttpResponse:
+    return _page(request, _context(request, slug), pages.quality, request.GET.get("criterion", ""))
+
+
+@signed_in
+def disagreements(request: Request, slug: str) -> HttpResponse:
+    return _page(request, _context(request, slug), pages.adjudication)
+
+
+@signed_in
+def report(request: Request, slug: str) -> HttpResponse:
+    with refusal_as_message(request):
+        return download_report(
+            actor=request.user, study=as_researcher(request, slug), ratings=request.GET.get("ratings")
+        )
+    return redirect("results", slug)
 
 
 @signed_in
@@ -74,7 +73,23 @@ def comments(request: Request, slug: str) -> HttpResponse:
 def _context(request: Request, slug: str) -> dict[str, Any]:
     study = as_researcher(request, slug)
     simulated = wants_simulated(study, request.GET.get("ratings"))
-    return {"study": study, "simulated": simulated, "pool": "simulated" if simulated else "real"}
+    excluded = study.members.exclude(exclusion="")
+    count = (excluded.filter if simulated else excluded.exclude)(origin=Member.Origin.SIMULATED).count()
+    pool, everyone = "simulated" if simulated else "real", bool(count) and request.GET.get("raters") == "all"
+    view = f"ratings={pool}" + "&raters=all" * everyone
+    return {"study": study, "simulated": simulated, "pool": pool, "excluded": count, "everyone": everyone, "view": view}
+
+
+def _page(request: Request, context: dict[str, Any], function: Callable[..., Any], *args: Any) -> HttpResponse:
+    """The template is named after the function."""
+    study = context["study"]
+    if study.is_exercise:
+        return redirect("exercise", study.slug)
+    with refusal_as_message(request):
+        if not (shown := computed(function, study, *args, ratings=context["pool"], everyone=context["everyone"])):
+            raise Http404
+        return render(request, f"results/{function.__name__}.html", context | shown)
+    return redirect("study", study.slug)
 
 
 def _remarks(study: Study, simulated: bool) -> QuerySet[Assignment]:

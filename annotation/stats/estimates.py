@@ -1,5 +1,6 @@
-"""Means and proportions with 95% intervals."""
+"""Means and proportions with 95% intervals, and p-values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,13 +14,38 @@ class Estimate:
     low: float | None = None
     high: float | None = None
     reason: str | None = None
+    # Two-sided, against 0, where there is a test.
+    p: float | None = None
+
+    @property
+    def figures(self) -> tuple[float, float, float]:
+        """The value and its interval, for a caller who knows that they are defined."""
+        assert self.value is not None and self.low is not None and self.high is not None  # noqa: PT018
+        return self.value, self.low, self.high
 
 
-def t_quantile(degrees_of_freedom: int) -> float:
+def t_quantile(degrees_of_freedom: float) -> float:
     """The factor for a two-sided 95% interval."""
     from scipy.special import stdtrit  # scipy is loaded by the first statistic, not by starting the app
 
     return float(stdtrit(degrees_of_freedom, 0.975))
+
+
+def t_test(value: float, error: float, degrees_of_freedom: float, n: int) -> Estimate:
+    from scipy.special import stdtr
+
+    margin = t_quantile(degrees_of_freedom) * error
+    p = 2 * float(stdtr(degrees_of_freedom, -abs(value) / error))
+    return Estimate(value, n, value - margin, value + margin, p=p)
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Corrected so that the chance of any false finding among them all is at most the level."""
+    corrected, highest = list(p_values), 0.0
+    tested = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
+    for rank, (p, place) in enumerate(tested):
+        corrected[place] = highest = max(highest, min(1.0, p * (len(tested) - rank)))
+    return corrected
 
 
 def group_means(groups: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

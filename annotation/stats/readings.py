@@ -42,3 +42,11 @@ def read_correlation(result: Estimate) -> str:
     least = min(abs(low), abs(high))
     strength = "strongly" if least >= 0.7 else "at least moderately" if least >= 0.4 else "at least weakly"
     return f"Higher values go with {'higher' if rho > 0 else 'lower'} scores, {strength}."
+
+
+def read_advantage(metric: str, other: str, gap: Estimate, corrected_p: float | None) -> str:
+    if gap.value is None or corrected_p is None:
+        return gap.reason or ""
+    return (
+        "Neither is shown to be better." if corrected_p >= 0.05 else f"{metric if gap.value > 0 else other} is better."
+    )

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 
 from annotation.models import Member, Study
 from annotation.permissions import studies_run_by
+from annotation.planning.actions import lock_plan
 from annotation.rating.actions import submit_overdue
 from annotation.rating.queue import admit_surplus
 from annotation.rubrics.actions import save_rubric
@@ -38,6 +39,8 @@ def create_study(*, actor: User, title: str, template: str, slug: str = "", **de
 
 @transaction.atomic
 def update_study(*, actor: User, study: Study, **design: Any) -> None:
+    if study.has_fixed_rubric and design.get("repeat_percent"):
+        raise Refusal("An exercise and its rulings have no repeats.")
     if study.is_exercise and "raters_per_item" in design:
         raise Refusal("In an exercise everyone gets every snippet, so it has no number of raters per item.")
     Study.objects.filter(pk=study.pk).update(**design)
@@ -69,7 +72,7 @@ def open_study(*, actor: User, study: Study) -> None:
                 "The items may be patient text. Review and approve their masks before you open the study."
             )
         raise Refusal("There is nothing to rate yet. Add items before you open the study.")
-    Study.objects.filter(pk=study.pk).update(state=Study.State.OPEN)
+    Study.objects.filter(pk=study.pk).update(state=Study.State.OPEN, opening=study.opening or lock_plan(study))
     record(actor, "study.open", study.slug)
 
 

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from annotation.importing import removal
 from annotation.models import Assignment, Member, Source
 from annotation.permissions import as_researcher, studies_run_by
+from annotation.results.apart import prepare
 from annotation.results.progress import progress_of
 from annotation.studies import actions
 from annotation.studies.forms import DesignForm, NewStudyForm
@@ -41,7 +42,7 @@ def new_study(request: Request) -> HttpResponse:
 
 @signed_in
 def overview(request: Request, slug: str) -> HttpResponse:
-    study = as_researcher(request, slug)
+    prepare(study := as_researcher(request, slug))
     return render(request, "studies/overview.html", {"study": study, "progress": progress_of(study)})
 
 

@@ -10,7 +10,7 @@ from annotation.models.studies import localized
 from annotation.permissions import studies_run_by
 from annotation.rating.blinding import Sheet
 from annotation.rating.markup import material
-from annotation.results import charts
+from annotation.results import charts, layout
 from annotation.stats.sampling import METHODS
 from clinnlp.accounts.models import User
 
@@ -18,29 +18,14 @@ register = template.Library()
 register.filter(localized)
 register.filter(charts.heat)
 register.filter(charts.stacked_bar)
+for write in (layout.figure, layout.percent, layout.thousands, layout.p_value):
+    register.filter(write)
 
 
 @register.filter
 def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
     """In a template, `mapping.items` would find a key named "items" first."""
     return list(mapping.items())
-
-
-@register.filter
-def figure(value: float | None, digits: int = 2) -> str:
-    if value is None:
-        return "–"
-    return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
-
-
-@register.filter
-def percent(value: float | None) -> str:
-    return "–" if value is None else f"{100 * value:.1f}%"
-
-
-@register.filter
-def thousands(value: int) -> str:
-    return f"{value:,}"
 
 
 @register.filter

@@ -8,7 +8,7 @@ from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from expansion import charts
+from annotation.results import charts
 from expansion.inference import ELICITIVE
 from expansion.progress import duration
 from expansion.scoring.metrics import FIGURES
@@ -24,7 +24,7 @@ MAX_COMPARED_WORDS = 600
 
 @register.filter
 def loss_plot(curve: charts.Points) -> charts.Plot:
-    return charts.plot(curve, from_zero=True)
+    return charts.plot(curve, also=[(0, 0)])
 
 
 @register.filter

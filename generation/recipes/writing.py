@@ -10,7 +10,7 @@ from generation.backends.requests import TOP_K, TOP_P, Backend
 from generation.metrics import measure, signature
 from generation.recipes.base import Brief, Line, Recipe, Settings, Variation, derived
 from generation.recipes.drafts import Draft
-from generation.recipes.judging import faults_in, penalty
+from generation.recipes.judging import RANKED_ON, faults_in, penalty
 from generation.recipes.natural import Natural
 from generation.recipes.paper import Paper
 from generation.recipes.prompts import TooLong
@@ -137,6 +137,7 @@ def _output(recipe: Recipe, draft: Draft) -> dict[str, Any]:
             "references": len(material.own) or "model-written samples",
             "settings": settings,
             "seed": brief.seed,
+            "selected_on": list(RANKED_ON) if recipe.variations > 1 else [],
             "metrics_signature": signature(scenario),
             "model_words": 1 - sum(part["given_words"] for part in draft.parts) / words if words else None,
             "faults": dict(sum((Counter(part["faults"]) for part in draft.parts), Counter[str]())),

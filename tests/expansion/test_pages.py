@@ -39,7 +39,7 @@ def test_an_added_sense_works_at_once_also_after_the_expander_has_died(client):
     assert "ZQX done, hypertension" in text_of(client.post("/abbreviations/", note))
     client.post(page, {"abbreviation": "ZQX", "expansion": "zygoma exam", "prior": 100})
     assert "zygoma exam done, hypertension" in text_of(client.post("/abbreviations/", note))
-    process = sidecar.expand.__self__._process
+    process = sidecar.child.process
     os.kill(process.pid, signal.SIGKILL)
     process.wait()
     assert "zygoma exam done" in text_of(client.post("/abbreviations/", note))

@@ -8,7 +8,8 @@ from typing import Any, get_args
 from django.core.management import CommandParser
 
 from annotation.files.ratings import ALIASES, Key, guess_mapping, read_ratings
-from annotation.stats.alpha import Agreement, Level, agreement
+from annotation.stats.alpha import Agreement, agreement
+from annotation.stats.ratings import Level, Ratings
 from annotation.stats.readings import read_alpha
 from clinnlp import command
 from clinnlp.errors import Refusal
@@ -59,7 +60,7 @@ def _agreement(table: Table, scores: Scores, level: Level) -> Agreement:
     items = _codes([key.item for key in scores]) if any(key.span for key in scores) else None
     try:
         units = _codes([(key.item, key.span) for key in scores])
-        return agreement(units, _codes([key.rater for key in scores]), values, level, items=items)
+        return agreement(Ratings(units, _codes([key.rater for key in scores]), values, level, items=items))
     except Refusal as refusal:
         raise table.file.refusal(f"for {quote(next(iter(scores)).criterion)}, {refusal}") from None
 

@@ -7,24 +7,20 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.export.writer import export_study
-from annotation.models import Study
+from annotation.management.studies import add_study, study_named
 from clinnlp import command
 from clinnlp.errors import Refusal
 
 
 class Command(command.Command):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("study", help="the name in the study's address, like demo-dialogues")
+        add_study(parser)
         parser.add_argument("folder", type=Path, help="new, empty, or holding an earlier export of this study")
-        parser.add_argument("--ratings", choices=["real", "simulated"], help="default: real, unless there are none")
         parser.add_argument("--cleared", action="store_true", help="you have checked that texts and comments may leave")
 
     def handle(self, *args: Any, study: str, folder: Path, ratings: str | None, cleared: bool, **options: Any) -> None:
         self.migrate()
-        found = Study.objects.filter(slug=study).first()
-        if found is None:
-            names = ", ".join(Study.objects.values_list("slug", flat=True)[:20]) or "none yet"
-            raise Refusal(f"There is no study “{study}”. Studies: {names}.")
+        found = study_named(study)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if any(folder.iterdir()) and _exported_in(folder) != found.slug:
             raise Refusal(f"{folder} holds other files, which an export might overwrite. Choose an empty folder.")

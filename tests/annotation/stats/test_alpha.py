@@ -1,16 +1,13 @@
-import csv
-
 import krippendorff
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import t
+from scipy.stats import kurtosis, t
 
-from annotation.stats import alpha as module
-from annotation.stats.alpha import agreement
+from annotation.stats.alpha import agreement, alpha_without_each
+from annotation.stats.ratings import Ratings
 from annotation.stats.readings import read_alpha
-from tests.cast import public_data
 
 pytestmark = pytest.mark.standalone
 
@@ -28,23 +25,13 @@ LEVELS = ["nominal", "ordinal", "interval", "ratio"]
 def of(matrix, level="ordinal", **options):
     matrix = np.array(matrix, float)
     raters, units = np.nonzero(~np.isnan(matrix))
-    return agreement(units, raters, matrix[raters, units], level, **options)
+    return agreement(Ratings(units, raters, matrix[raters, units], level, **options))
 
 
 @pytest.mark.parametrize(("level", "published"), list(zip(LEVELS, [0.743, 0.815, 0.849, 0.797], strict=True)))
 def test_the_published_example(level, published):
     result = of(EXAMPLE, level)
     assert (round(result.alpha, 3), result.items, result.raters, result.ratings) == (published, 11, 4, 40)
-
-
-def test_gwets_coefficients_match_the_textbook():
-    with public_data("textbook/expected.csv").open() as stream:
-        rows = [row for row in csv.DictReader(stream) if row["statistic"].startswith("Gwet")]
-    assert rows
-    for row in rows:
-        matrix = np.genfromtxt(public_data(f"textbook/{row['file']}"), delimiter=",", skip_header=1)[:, 1:].T
-        level = "nominal" if "AC1" in row["statistic"] else "ordinal"
-        assert of(matrix, level).gwet_ac == pytest.approx(float(row["value"]), abs=1e-6)
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -56,8 +43,9 @@ def test_the_interval_equals_a_plain_jackknife_over_the_package(level):
         alpha = krippendorff.alpha(matrix, level_of_measurement=level)
         return np.log((1 + (k - 1) * alpha) / (1 - alpha))
 
-    error = np.sqrt((n - 1) * np.var([theta(np.delete(data, unit, axis=1)) for unit in range(n)]))
-    ends = np.exp(theta(data) + np.array([-1, 1]) * t.ppf(0.975, n - 1) * error)
+    thetas = [theta(np.delete(data, unit, axis=1)) for unit in range(n)]
+    df = min(n - 1, 2 * n / (kurtosis(thetas) + 2))
+    ends = np.exp(theta(data) + np.array([-1, 1]) * t.ppf(0.975, df) * np.sqrt((n - 1) * np.var(thetas)))
     result = of(EXAMPLE, level)
     assert [result.low, result.high] == pytest.approx((ends - 1) / (ends + k - 1))
 
@@ -65,7 +53,8 @@ def test_the_interval_equals_a_plain_jackknife_over_the_package(level):
 @pytest.mark.parametrize("level", LEVELS)
 def test_data_too_large_for_the_package_gives_the_same_figures(level, monkeypatch):
     expected = of(EXAMPLE, level)
-    monkeypatch.setattr(module, "CELLS", 30)
+    for module in ("alpha", "ratings"):
+        monkeypatch.setattr(f"annotation.stats.{module}.CELLS", 30)
     result = of(EXAMPLE, level)
     assert (result.alpha, result.low, result.high) == pytest.approx((expected.alpha, expected.low, expected.high))
 
@@ -130,3 +119,13 @@ def test_the_interval_covers_the_truth_in_small_studies():
     truth = of(study(50_000)).alpha
     results = [of(study(9)) for _ in range(400)]
     assert 0.92 <= np.mean([result.low <= truth <= result.high for result in results]) <= 0.985
+
+
+@given(st.lists(st.tuples(cells, cells, cells), min_size=1, max_size=15), st.sampled_from(LEVELS))
+def test_alpha_without_a_rater_is_that_of_the_rest(units, level):
+    matrix = np.array(units).T
+    raters, columns = np.nonzero(~np.isnan(matrix))
+    ratings = Ratings(columns, raters, matrix[raters, columns], level)
+    for rater, alpha in zip(ratings.rater_ids, alpha_without_each(ratings), strict=True):
+        rest = of(np.delete(matrix, rater, axis=0), level).alpha
+        assert np.isnan(alpha) if rest is None else alpha == pytest.approx(rest, abs=1e-9)

@@ -1,12 +1,19 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from annotation.stats.correlation import chance_level, noise_ceiling, spearman
+from annotation.stats import correlation
+from annotation.stats.correlation import advantage, chance_level, noise_ceiling, ranked
 
 pytestmark = pytest.mark.standalone
+
+
+def spearman(x, y, systems=None, cases=None):
+    return correlation.spearman(ranked(x), ranked(y), np.arange(len(x)) if cases is None else cases, systems)
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 4)), min_size=4, max_size=30))
@@ -53,3 +60,28 @@ def test_the_interval_covers_the_truth():
 def test_the_reference_figures():
     assert chance_level(30) == pytest.approx(0.361, abs=0.001)
     assert noise_ceiling(0.5, 3) == pytest.approx(0.75**0.5)
+
+
+def test_a_small_samples_p_value_is_that_of_all_permutations():
+    x, y = np.arange(6.0), np.array([0, 2, 1, 3, 5, 4.0])
+    exact = np.mean([abs(np.corrcoef(x, order)[0, 1]) >= np.corrcoef(x, y)[0, 1] - 1e-9 for order in permutations(y)])
+    assert spearman(x, y).p == pytest.approx(exact, abs=0.01)
+
+
+def test_the_variance_by_case_is_close_to_a_plain_jackknifes():
+    random = np.random.default_rng(3)
+    shared = random.normal(size=(2, 80)).repeat(5, axis=1) + 0.3 * random.normal(size=(2, 400))
+    x, y, cases = shared[0], np.round(shared[0] + shared[1]), np.arange(400) // 5
+    left_out = [np.arctanh(spearmanr(x[cases != case], y[cases != case]).statistic) for case in range(80)]
+    result = spearman(x, y, cases=cases)
+    width = np.arctanh(result.high) - np.arctanh(result.low)
+    assert width == pytest.approx(2 * 1.99 * np.sqrt(79 * np.var(left_out)), rel=0.06)
+
+
+def test_one_metric_beats_another_whatever_its_sign_and_a_copy_does_not():
+    score, noise = np.random.default_rng(0).normal(size=(2, 80))
+    good, poor, score = ranked(-score + 0.5 * noise), ranked(score + 3 * noise), ranked(score)
+    gap = advantage(good, poor, score, np.arange(80))
+    assert gap.p < 0.001
+    assert 0 < gap.low < gap.value < gap.high
+    assert advantage(good, good, score, np.arange(80)).p == 1

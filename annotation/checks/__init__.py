@@ -1,0 +1,1 @@
+"""Checks on raters: calibration and attention items, hidden repeats, adjudication, and exclusion."""

@@ -1,0 +1,1 @@
+"""Before rating: sizing a study, and its analysis plan."""

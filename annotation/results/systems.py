@@ -1,0 +1,87 @@
+"""Every two systems compared on every criterion."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from annotation.models import Criterion
+from annotation.results.scores import Scores, sampled_strata
+from annotation.results.summaries import named_systems
+from annotation.stats.comparison import Difference, difference
+from annotation.stats.estimates import holm
+from annotation.stats.grades import Grade
+
+MAX_SYSTEMS = 20
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Comparison:
+    criterion: Criterion
+    heading: str
+    first: str
+    second: str
+    difference: Difference
+    # The locked plan's own is tested alone. The others' p-values are corrected for each other.
+    planned: bool
+    corrected: float | None = None
+
+    @property
+    def key(self) -> tuple[int, str, str]:
+        return self.criterion.pk, self.first, self.second
+
+    @property
+    def reading(self) -> str:
+        points = self.difference.points
+        if self.corrected is None:
+            return points.reason or ""
+        if self.corrected >= LEVEL:
+            return "No difference shown."
+        return f"{self.first if (points.value or 0) > 0 else self.second} scores higher."
+
+
+def is_comparable(criterion: Criterion) -> bool:
+    return criterion.is_grade or (criterion.kind == Criterion.Kind.ORDINAL and not criterion.follows)
+
+
+def comparisons(scores: Scores) -> list[Comparison]:
+    """The planned one first. Of many systems, those with most items are taken, and any that the plan names."""
+    planned, found = _planned(scores), []
+    sizes = np.bincount(scores.items.systems)
+    by_size = sorted(named_systems(scores), key=lambda system: (system[1] not in planned[1:], -sizes[system[0]]))
+    for criterion, heading in scores.criteria.items():
+        if not is_comparable(criterion) or (criterion.is_grade and _is_stratified(scores)):
+            continue
+        rows = scores.of(criterion)
+        at = scores.items.rows(rows["item"])
+        values = rows["value"] <= Grade.EQUIVALENT if criterion.is_grade else rows["value"]
+        own = {name: np.flatnonzero(scores.items.systems[at] == code) for code, name in sorted(by_size[:MAX_SYSTEMS])}
+        for first, second in combinations((name for name in own if len(own[name])), 2):
+            if (criterion.pk, second, first) == planned:
+                first, second = second, first
+            both = np.concatenate([own[first], own[second]])
+            is_first = np.arange(len(both)) < len(own[first])
+            result = difference(values[both], is_first, scores.items.cases[at[both]], rows["rater"][both])
+            label = f"{heading}: share right" if criterion.is_grade else heading
+            found.append(Comparison(criterion, label, first, second, result, (criterion.pk, first, second) == planned))
+    corrected = holm([None if one.planned else one.difference.points.p for one in found])
+    found = [
+        replace(one, corrected=one.difference.points.p if one.planned else p)
+        for one, p in zip(found, corrected, strict=True)
+    ]
+    return sorted(found, key=lambda one: not one.planned)
+
+
+def _planned(scores: Scores) -> tuple[int, str, str]:
+    """The criterion as it was worded when the study opened."""
+    if plan := scores.study.locked_plan:
+        version = (scores.study.opening or {})["rubric_version"]
+        ids = [c.pk for c in scores.criteria if c.key == plan.criterion and c.version <= version]
+        return max(ids, default=0), plan.first_system, plan.second_system
+    return 0, "", ""
+
+
+def _is_stratified(scores: Scores) -> bool:
+    """Then grades must be weighted, as they are for accuracy."""
+    return any(len(strata) > 1 for strata in sampled_strata(scores.study).values())
