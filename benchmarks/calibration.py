@@ -15,7 +15,7 @@ from annotation.stats.correlation import advantage, ranked, spearman
 from annotation.stats.diagnosis import diagnose
 from annotation.stats.planning import Assumptions, expected_interval, from_pilot, power
 
-STUDIES, SIZES, HUGE = 1000, (9, 30, 100), 200_000
+SEED, STUDIES, SIZES, HUGE = 2027, 2000, (9, 30, 100), 200_000
 SHAPES = {
     "even": {},
     "skewed": {"cuts": SKEWED},
@@ -25,7 +25,7 @@ SHAPES = {
 
 
 def studies(design, count=STUDIES):
-    chance = np.random.default_rng(1)
+    chance = np.random.default_rng(SEED)
     return (Study(design, chance) for _ in range(count))
 
 
@@ -141,9 +141,9 @@ def planner():
 def diagnosis():
     print("Where alpha is low, the planted cause is named; another is. At 30 items by 6 raters, 100 by 6, 150 by 3")
     for cause in CAUSES:
-        shares, chance = [], np.random.default_rng(1)
+        shares, chance = [], np.random.default_rng(SEED)
         for size in ((30, 6), (100, 6), (150, 3)):
-            made = (planted(cause, chance, *size) for _ in range(STUDIES // 5))
+            made = (planted(cause, chance, *size) for _ in range(STUDIES // 10))
             found = [kinds for r in made if (kinds := {c.kind for c in diagnose(r, agreement(r), "ABCDEF")})]
             shares += [
                 np.mean([cause in kinds for kinds in found]),

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -58,12 +59,21 @@ def main(count: int, folder: Path) -> None:
             app.wait(app.queue_import("ratings", folder / "ratings.csv", layout="long", may_publish="on", **columns))
         rate_until(rate, lambda times: len(times) == 100, "afterwards")
 
-        dashboard = app.admin.get(app.url + app.study + "results/").text  # the first one loads scipy
-        scatter = re.search(r"results/criteria/\d+/\?metric=m0", dashboard)[0]
+        def get(path: str) -> str:
+            (reply := app.admin.get(app.url + app.study + path, allow_redirects=False)).raise_for_status()
+            assert reply.status_code == 200
+            return reply.text
+
+        with measuring("Dashboard, as the first page after a start"):
+            scatter = re.search(r"results/criteria/\d+/\?metric=m0", get("results/"))[0]
         pages = {"Overview": "", "Items": "items/", "Raters": "raters/", "Dashboard": "results/", "Scatter": scatter}
-        for label, path in pages.items():
+        pages |= {name.title(): f"results/{name}/" for name in ("agreement", "systems", "disagreements", "report")}
+        for label, path in (pages | {"Rater quality": "results/raters/"}).items():
             with measuring(f"{label} page"):
-                app.admin.get(app.url + app.study + path).raise_for_status()
+                get(path)
+        with ThreadPoolExecutor() as pool:
+            loading = pool.submit(lambda: [get("results/") for _ in range(3)])
+            rate_until(rate, lambda _: loading.done(), "while the dashboard loads")
         with measuring("Results through the API"):
             app.admin.get(f"{app.url}/api/v1{app.study}results/").raise_for_status()
         with measuring("Export"):
@@ -73,7 +83,7 @@ def main(count: int, folder: Path) -> None:
         workers = subprocess.check_output(["pgrep", "-P", str(app.process.pid)]).split()
         now, peak = (memory_mb(app.process.pid, kind) for kind in ("VmRSS", "VmHWM"))
         print(f"| Web process, now / peak | {now:.0f} / {peak:.0f} MB |")
-        print(f"| Worker, peak | {max(memory_mb(int(pid), 'VmHWM') for pid in workers):.0f} MB |")
+        print(f"| Worker or analysis process, peak | {max(memory_mb(int(pid), 'VmHWM') for pid in workers):.0f} MB |")
         app.stop()
         with measuring("Second start, until ready"):
             app.start()

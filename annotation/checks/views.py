@@ -1,7 +1,7 @@
 """The pages for setting up checks, giving reference or consensus scores, and excluding a rater."""
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -33,7 +33,11 @@ def checks(request: Request, slug: str) -> HttpResponse:
             count = actions.add_degraded(actor=request.user, study=study, **degrade.cleaned_data)
             messages.success(request, f"Degraded copies added: {count}.")
             return redirect("checks", slug)
-    items = study.items.published().filter(role__in=Item.Role.values).annotate(given=Count("assignments"))
+    items = (
+        study.items.published()
+        .filter(role__in=Item.Role.values)
+        .annotate(given=Count("assignments", filter=Q(assignments__source=None)))
+    )
     context = {"study": study, "rates": rates, "degrade": degrade, "items": items.order_by("-role", "pk")}
     return render(request, "checks/setup.html", context)
 

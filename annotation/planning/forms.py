@@ -64,10 +64,14 @@ class PlanForm(forms.ModelForm):
         model = Plan
         fields = ["criterion", "first_system", "second_system", "min_seconds", "max_failed_percent", "notes", "reason"]
         labels = {
-            "min_seconds": "Exclude a rater whose median time per item is below, in seconds",
-            "max_failed_percent": "Exclude a rater who fails more of their attention items than, in %",
+            "min_seconds": "Least seconds per item",
+            "max_failed_percent": "Most failed attention items, in %",
             "notes": "Hypothesis, and anything else",
             "reason": "Reason for the change",
+        }
+        help_texts = {
+            "min_seconds": "Optional. A rater whose median is below this is to be excluded.",
+            "max_failed_percent": "Optional. A rater who fails more is to be excluded.",
         }
         widgets = {"notes": forms.Textarea({"rows": 3}), "reason": forms.Textarea({"rows": 2})}
 

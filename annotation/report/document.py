@@ -59,7 +59,7 @@ def _document(scores: Scores) -> str:
         "Scores": [accuracy_table(scores, accuracies(scores)), score_table(found)],
         "Systems": [
             tables.system_forest(compared),
-            tables.system_table(compared, comparisons(scores.everyone) if scores.excluded else None),
+            tables.system_table(compared),
         ],
         "Automatic metrics": [_metric_forest(scores, grid), metric_table(grid), best_metric_table(scores, grid)]
         if grid

@@ -105,8 +105,8 @@ def _conduct(scores: Scores, checks: Checks, raters: Sequence[RaterQuality]) -> 
     if left_out := [f"{what} ({count:,}×)" for what, count in missing.items() if count]:
         yield f"Left out as missing were each {_listed(left_out)}."
     if reasons := [rater.member.exclusion.rstrip(".") for rater in raters if rater.member.exclusion]:
-        were = "were" if len(reasons) > 1 else "was"
-        yield f"A further {_some(len(reasons), 'rater')} {were} excluded ({'; '.join(reasons)})."
+        who = f"A further {len(reasons)} raters were" if len(reasons) > 1 else "One further rater was"
+        yield f"{who} excluded ({'; '.join(reasons)})."
         yield "The main results are given both with and without them."
     if settled := len(consensus_by_item(scores)):
         yield f"A researcher adjudicated {_some(settled, 'item')}; the consensus does not enter agreement."

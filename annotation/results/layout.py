@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotation.stats.estimates import Estimate
 from clinnlp.spreadsheets import defused
@@ -60,10 +60,9 @@ class Table:
         return [(heading, kind != "text") for heading, kind in self.columns.items()]
 
     @property
-    def cells(self) -> list[list[tuple[str, str, bool]]]:
-        """Each cell's text, its interval, and whether it is a number."""
+    def cells(self) -> list[list["Shown"]]:
         return [
-            [_shown(cell, kind) for cell, kind in zip(row, self.columns.values(), strict=True)] for row in self.rows
+            [_shown(cell, *column) for cell, column in zip(row, self.columns.items(), strict=True)] for row in self.rows
         ]
 
     def without(self, heading: str) -> "Table":
@@ -93,7 +92,7 @@ class Table:
         escape = str.maketrans(LATEX)
         rows = [
             list(self.columns),
-            *([f"{text} ({ends})" if ends else text for text, ends, _ in row] for row in self.cells),
+            *([f"{c.text} ({c.interval})" if c.interval else c.text for c in row] for row in self.cells),
         ]
         head, *body = (" & ".join(cell.translate(escape) for cell in row) + r" \\" for row in rows)
         alignment = "".join("r" if is_number else "l" for _, is_number in self.headings)
@@ -102,8 +101,17 @@ class Table:
         return "\n".join([*lines, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
 
 
-def _shown(cell: Any, kind: str) -> tuple[str, str, bool]:
+class Shown(NamedTuple):
+    heading: str
+    is_number: bool
+    text: str
+    interval: str = ""
+
+
+def _shown(cell: Any, heading: str, kind: str) -> Shown:
     write = FORMATS[kind]
     if not isinstance(cell, Estimate):
-        return write(cell), "", kind != "text"
-    return write(cell.value), "" if cell.low is None else f"{write(cell.low)} to {write(cell.high)}", True
+        return Shown(heading, kind != "text", write(cell))
+    return Shown(
+        heading, True, write(cell.value), "" if cell.low is None else f"{write(cell.low)} to {write(cell.high)}"
+    )

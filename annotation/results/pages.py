@@ -68,7 +68,7 @@ def coefficients(scores: Scores, asked: str) -> Page:
 def systems(scores: Scores) -> Page:
     found = comparisons(scores)
     return {
-        "table": tables.system_table(found, comparisons(scores.everyone) if scores.excluded else None),
+        "table": tables.system_table(found),
         "forest": tables.system_forest(found),
     }
 

@@ -26,10 +26,17 @@ class Comparison:
     # The locked plan's own is tested alone. The others' p-values are corrected for each other.
     planned: bool
     corrected: float | None = None
+    # Only if a rater is excluded.
+    with_everyone: "Comparison | None" = None
 
     @property
     def key(self) -> tuple[int, str, str]:
         return self.criterion.pk, self.first, self.second
+
+    @property
+    def readings(self) -> str:
+        other = self.with_everyone.reading if self.with_everyone else self.reading
+        return self.reading + f" With the excluded raters: {other}" * (other != self.reading)
 
     @property
     def reading(self) -> str:
@@ -70,6 +77,9 @@ def comparisons(scores: Scores) -> list[Comparison]:
         replace(one, corrected=one.difference.points.p if one.planned else p)
         for one, p in zip(found, corrected, strict=True)
     ]
+    if scores.excluded:
+        others = {one.key: one for one in comparisons(scores.everyone)}
+        found = [replace(one, with_everyone=others.get(one.key)) for one in found]
     return sorted(found, key=lambda one: not one.planned)
 
 

@@ -64,12 +64,13 @@ def group_table(scores: Scores, criteria: Sequence[Criterion]) -> Table:
     rows = []
     for criterion in criteria:
         ratings = scores.ratings(criterion)
-        parts = {name: ratings.only(np.isin(ratings.rater_ids, ids)[ratings.rater]) for name, ids in groups.items()}
-        for name, part in parts.items() if all(len(part.scores) for part in parts.values()) else ():
-            rows.append([scores.criteria[criterion], name, *_coefficients(part)])
-    note = (
-        "Others are students and people outside health care. An item counts for a group if two of its raters scored it."
-    )
+        places = {name: np.flatnonzero(np.isin(ratings.rater_ids, ids)[ratings.rater]) for name, ids in groups.items()}
+        if all(map(len, places.values())):
+            drawn = map(np.random.default_rng(0).permutation, places.values())
+            one_each = [own[np.unique(ratings.unit[own], return_index=True)[1]] for own in drawn]
+            for name, own in (places | {"Between the two": np.concatenate(one_each)}).items():
+                rows.append([scores.criteria[criterion], name, *_coefficients(ratings.only(own))])
+    note = "Others are students and people outside health care. Between the two, each item has a random rater of each."
     return Table(
         "groups", "Agreement by rater group", {"Criterion": "text", "Group": "text", **COEFFICIENTS}, rows, note
     )
@@ -93,32 +94,18 @@ def pair_table(scores: Scores, criteria: Sequence[Criterion], names: dict[int, s
     return Table("pairs", "Kappa per pair of raters", columns, rows, note)
 
 
-def system_table(found: Sequence[Comparison], with_everyone: Sequence[Comparison] | None) -> Table:
-    columns = {
-        "Criterion": "text",
-        "Systems": "text",
-        "Cases": "count",
-        "Difference": "figure",
-        "Effect size": "figure",
-    }
-    columns |= {"p": "p", "Corrected p": "p"}
-    columns |= {} if with_everyone is None else {"Difference, with excluded raters": "figure", "Its corrected p": "p"}
-    others, rows = {one.key: one for one in with_everyone or ()}, []
+def system_table(found: Sequence[Comparison]) -> Table:
+    columns = {"Criterion": "text", "Systems": "text", "Cases": "count", "Difference": "figure"}
+    columns |= {"Effect size": "figure", "p": "p", "Corrected p": "p"}
+    if both_ways := any(one.with_everyone for one in found):
+        columns |= {"Difference, with excluded raters": "figure", "Its corrected p": "p"}
+    rows = []
     for one in found:
-        points, heading = one.difference.points, one.heading + " (planned)" * one.planned
-        row = [
-            heading,
-            f"{one.first} less {one.second}",
-            points.n,
-            points,
-            one.difference.effect_size,
-            points.p,
-            one.corrected,
-        ]
-        other = others.get(one.key)
-        rows.append(
-            [*row, *([other.difference.points, other.corrected] if other else [None] * 2 * bool(others)), one.reading]
-        )
+        points, other = one.difference.points, one.with_everyone
+        names = [one.heading + " (planned)" * one.planned, f"{one.first} minus {one.second}"]
+        figures = [points.n, points, one.difference.effect_size, points.p, one.corrected]
+        beside = [other and other.difference.points, other and other.corrected] * both_ways
+        rows.append([*names, *figures, *beside, one.readings])
     note = (
         "Differences are in points, adjusted for raters' severity, and by case where systems share cases. The effect "
         "size is in standard deviations of a score. Intervals are 95% and not corrected. The planned comparison stands "
@@ -128,7 +115,7 @@ def system_table(found: Sequence[Comparison], with_everyone: Sequence[Comparison
 
 
 def system_forest(found: Sequence[Comparison]) -> Forest | None:
-    rows = [(f"{one.heading}: {one.first} less {one.second}", one.difference.points) for one in found]
+    rows = [(f"{one.heading}: {one.first} minus {one.second}", one.difference.points) for one in found]
     return forest("systems", "Difference in points, with its 95% interval", rows)
 
 

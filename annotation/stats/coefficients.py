@@ -4,6 +4,7 @@ On an ordered scale all but the first have quadratic weights.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,8 @@ def raw_agreement(ratings: Ratings) -> Estimate:
         return NO_PAIRS
     parts = paired.by_item(lambda counts: _agreeing(counts, same)[:, :2])
     agreeing, units = np.concatenate([sums.repeat(weights.astype(int), axis=0) for sums, weights in parts]).T
-    return proportion(agreeing, units)
+    pairs = float((paired.sizes * (paired.sizes - 1)).mean() / 2)  # at most, a unit is worth all of its pairs
+    return replace(proportion(agreeing * pairs, units * pairs), n=paired.items)
 
 
 def gwet_ac(ratings: Ratings) -> Estimate:

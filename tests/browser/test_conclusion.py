@@ -54,4 +54,4 @@ def test_a_planned_study_with_calibration_reaches_its_report(people, visit, tmp_
     with report.expect_download() as download:
         report.locator('[download="systems.csv"]').click()
     planned = next(csv.DictReader(download.value.path().read_text().splitlines()))
-    assert (planned["Systems"], round(float(planned["Difference"]), 6)) == ("B less A", 2.25)
+    assert (planned["Systems"], round(float(planned["Difference"]), 6)) == ("B minus A", 2.25)
