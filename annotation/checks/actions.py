@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 from django.db import transaction
 
@@ -12,7 +13,7 @@ from clinnlp.audit.models import record
 from clinnlp.errors import Refusal
 
 MAX_CHECK_ITEMS = 500
-Scores = Sequence[tuple[int, int, int]]
+Scores = Sequence[tuple[Any, ...]]
 
 
 @transaction.atomic

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.html import escape
 
+from annotation.checks.verdicts import MISSED, verdicts_in
 from annotation.models import Answer, Criterion, Item, Span, Study, Verdict
 from annotation.stats.grades import merge_marks
 from clinnlp.forms import described
@@ -26,10 +27,12 @@ class VerdictForm(forms.Form):
     kind = Verdict.Kind.CONSENSUS
 
     def __init__(self, data: Any, item: Item) -> None:
-        stored = item.verdicts.filter(kind=self.kind).first() or Verdict(scores=[])
-        initial = {f"q{criterion}-{span}": value for (criterion, span), value in stored.values.items()}
-        super().__init__(data, initial=initial | {"note": stored.note, "role": item.role or Item.Role.CALIBRATION})
-        self.item, self.questions = item, list[tuple[int, int]]()
+        stored = verdicts_in(item.study, self.kind, item=item).get(item.pk, {})
+        initial: dict[str, Any] = {f"q{criterion}-{span}": value for (criterion, span), value in stored.items()}
+        initial["note"] = item.verdicts.filter(kind=self.kind).values_list("note", flat=True).first()
+        super().__init__(data, initial=initial | {"role": item.role or Item.Role.CALIBRATION})
+        # By field: the criterion's key and the span's offsets, as a verdict stores them.
+        self.item, self.questions = item, dict[str, tuple[Any, ...]]()
         self.work = item.assignments.pool(simulated=False).counted().filter(member__exclusion="")
         given: dict[tuple[int, int], Counter[int]] = defaultdict(Counter)
         for answer in Answer.objects.filter(assignment__in=self.work, value__isnull=False).order_by("value"):
@@ -43,25 +46,28 @@ class VerdictForm(forms.Form):
         self.fields["note"] = self.fields.pop("note")
 
     @property
-    def scores(self) -> list[tuple[int, int, int]]:
-        values = ((question, self.cleaned_data["q{}-{}".format(*question)]) for question in self.questions)
+    def scores(self) -> list[tuple[Any, ...]]:
+        values = ((question, self.cleaned_data[name]) for name, question in self.questions.items())
         return [(*question, value) for question, value in values if value is not None]
 
     def _ask_score(self, criterion: Criterion, span: Span | None, given: Counter[int]) -> None:
         about = f"{self.item.text[span.start : span.end]} = {span.expansion}: " if span else ""
         said = "; ".join(f"{criterion.level_name(value)} (×{count})" for value, count in given.items())
         choices = [(value, criterion.level_name(value)) for value in criterion.values]
-        self._ask((criterion.pk, span.pk if span else 0), about + criterion.label, choices, said and f"Raters: {said}")
+        self._ask(criterion, span, about + criterion.label, choices, said and f"Raters: {said}")
 
     def _ask_marks(self) -> None:
         marks = self.item.spans.filter(marked_in__in=self.work).order_by("pk")
         for group in merge_marks((span.start, span.end, span) for span in marks):
             label, choices = f"{self.item.text[group[0].start : group[0].end]}: missed?", [(1, "Yes"), (0, "No")]
-            self._ask((Verdict.MISSED, group[0].pk), label, choices, f"Graders who marked it: {len(group)}")
+            self._ask(None, group[0], label, choices, f"Graders who marked it: {len(group)}")
 
-    def _ask(self, question: tuple[int, int], label: str, choices: list[tuple[int, str]], help_text: str) -> None:
-        self.questions.append(question)
-        self.fields["q{}-{}".format(*question)] = forms.TypedChoiceField(
+    def _ask(
+        self, criterion: Criterion | None, span: Span | None, label: str, choices: list[tuple[int, str]], help_text: str
+    ) -> None:
+        name = f"q{criterion.pk if criterion else MISSED}-{span.pk if span else 0}"
+        self.questions[name] = (criterion.key if criterion else "", *((span.start, span.end) if span else (None, None)))
+        self.fields[name] = forms.TypedChoiceField(
             label=label,
             choices=[("", "–"), *choices],
             coerce=int,

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from annotation.checks.verdicts import Values, verdicts_in
 from annotation.models import Assignment, Criterion, Item, Member, Verdict
 from annotation.results.scores import Scores, load_scores, ratings_of
 from annotation.stats.alpha import Agreement, agreement
@@ -62,7 +63,7 @@ class Checks:
 
     def passes(self, kind: Assignment.Kind) -> dict[int, Passes]:
         """By rater. An item that can't be judged yet is left out."""
-        sheets: dict[tuple[int, int], dict[tuple[int, int], int]] = defaultdict(dict)
+        sheets: dict[tuple[int, int], Values] = defaultdict(dict)
         for criterion, item, span, rater, value in self.given[kind].tolist():
             sheets[rater, item][criterion, span] = value
         outcomes = defaultdict(list)
@@ -71,14 +72,14 @@ class Checks:
                 outcomes[rater].append(all(found))
         return {rater: Passes(sum(own), len(own)) for rater, own in outcomes.items()}
 
-    def _near(self, item: int, sheet: dict[tuple[int, int], int]) -> Iterator[bool]:
+    def _near(self, item: int, sheet: Values) -> Iterator[bool]:
         """On the reference, or on a scale of four or more next to it."""
         for (pk, span), value in self._references.get(item, {}).items():
             if (pk, span) in sheet and (criterion := self.criteria.get(pk)):
                 steps = abs(criterion.values.index(value) - criterion.values.index(sheet[pk, span]))
                 yield steps <= (criterion.kind == Criterion.Kind.ORDINAL and len(criterion.values) > 3)
 
-    def _noticed(self, item: int, sheet: dict[tuple[int, int], int]) -> Iterator[bool]:
+    def _noticed(self, item: int, sheet: Values) -> Iterator[bool]:
         """Lower than the original, on the criterion that suffers most from this damage."""
         damage, intact = self.copies[item]
         drop, pk = max(((e.value or 0, pk) for (kind, pk), e in self.drops.items() if kind == damage), default=(0, 0))
@@ -97,9 +98,8 @@ class Checks:
         return _means(table[np.isin(table["item"], [intact for _, intact in self.copies.values()])])
 
     @cached_property
-    def _references(self) -> dict[int, dict[tuple[int, int], int]]:
-        found = Verdict.objects.filter(item__study=self.scores.study, kind=Verdict.Kind.REFERENCE)
-        return {verdict.item_id: verdict.values for verdict in found}
+    def _references(self) -> dict[int, Values]:
+        return verdicts_in(self.scores.study, Verdict.Kind.REFERENCE)
 
 
 def _means(rows: np.ndarray) -> dict[tuple[int, int], float]:

@@ -157,13 +157,12 @@ class Dataset:
         return self._answers(self.work.exclude(kind=Assignment.Kind.SURPLUS).exclude(pk__in=self.work.of_results()))
 
     def verdicts(self) -> Rows:
-        found = Verdict.objects.filter(item__in=self.item_rows).order_by("item", "kind")
-        spans = Span.objects.filter(item__in=found.values("item")).values_list("pk", "start", "end")
-        places = {pk: f"{start}-{end}" for pk, start, end in spans}
-        criteria = {criterion.pk: name for criterion, name in self.criterion_ids.items()}
-        for verdict in () if self.simulated else found:
-            for criterion, span, value in verdict.scores:
-                yield self.ids[verdict.item_id], verdict.kind, criteria.get(criterion, ""), value, places.get(span, "")
+        keys = {"", *self.criterion_ids.values()}
+        for verdict in (
+            () if self.simulated else Verdict.objects.filter(item__in=self.item_rows).order_by("item", "kind")
+        ):
+            for key, start, end, value in (row for row in verdict.scores if row[0] in keys):
+                yield self.ids[verdict.item_id], verdict.kind, key, value, "" if end is None else f"{start}-{end}"
 
     def _answers(self, work: QuerySet[Assignment]) -> Rows:
         criteria = {criterion.pk: name for criterion, name in self.criterion_ids.items()}

@@ -151,18 +151,12 @@ class Verdict(models.Model):
         # What a disagreement was settled on.
         CONSENSUS = "consensus"
 
-    # In place of a criterion's id: whether a stretch that half of the graders marked is a missed abbreviation.
-    MISSED = 0
-
     item = models.ForeignKey(Item, models.CASCADE, related_name="verdicts")
     kind = models.CharField(max_length=10, choices=Kind)
-    # Rows of a criterion's id, a span's id or 0, and a value.
+    # Rows of a criterion's key, a span's start and end or nulls, and a value. Ids would not outlast a rewording or
+    # a rater's correction. Without a key, the value is 1 if that stretch is a missed abbreviation, and else 0.
     scores = models.JSONField()
     note = models.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "kind"], name="one_verdict_per_item")]
-
-    @property
-    def values(self) -> dict[tuple[int, int], int]:
-        return {(criterion, span): value for criterion, span, value in self.scores}

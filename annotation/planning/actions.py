@@ -28,11 +28,13 @@ def lock_plan(study: Study) -> dict[str, Any]:
     plan = study.plans.first()
     if plan and plan.criterion not in {criterion.key for criterion in study.current_criteria}:
         raise Refusal("The plan's primary criterion is no longer in the rubric. Change the plan first.")
-    assert study.rubric
+    for system in filter(None, (plan.first_system, plan.second_system)) if plan else ():
+        if not study.items.measured().filter(system=system).exists():
+            raise Refusal(f"The plan compares {system}, which has no items here. Change the plan first.")
     return {
         "at": timezone.now().isoformat(),
         "items": study.items.measured().count(),
         "raters_per_item": study.raters_per_item,
-        "rubric_version": study.rubric.version,
+        "criteria": [criterion.pk for criterion in study.current_criteria],
         "had_ratings": study.assignments.pool(simulated=False).exists(),
     }

@@ -1,10 +1,12 @@
 """The plan in words, and where the study departed from it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from annotation.models import Plan, Study
 from annotation.results.progress import progress_of
 from annotation.results.quality import RaterQuality
+from annotation.results.systems import Comparison
 
 
 def describe_plan(plan: Plan) -> str:
@@ -17,12 +19,14 @@ def describe_plan(plan: Plan) -> str:
     return f"{text} " + (f"Raters are excluded if {' or '.join(rules)}." if rules else "No rater is to be excluded.")
 
 
-def deviations(study: Study, raters: Sequence[RaterQuality]) -> Iterator[str]:
+def deviations(study: Study, raters: Sequence[RaterQuality], planned: Comparison | None) -> Iterator[str]:
     plan, opening = study.locked_plan, study.opening or {}
     if not plan:
         yield "No analysis plan was locked before rating began, so all analyses are exploratory."
     elif opening.get("had_ratings"):
         yield "The study already held ratings when its plan was locked."
+    if plan and plan.first_system and not (planned and planned.corrected is not None):
+        yield "The planned comparison could not be made as it was locked."
     for amendment in study.plans.exclude(reason=""):
         day, text = f"{amendment.created_at:%-d %B %Y}", f"{describe_plan(amendment)} {amendment.notes}".strip()
         yield f"The plan was amended on {day} (reason: {amendment.reason}) to read: {text}"
@@ -35,10 +39,9 @@ def deviations(study: Study, raters: Sequence[RaterQuality]) -> Iterator[str]:
             yield f"A rater was kept whom the plan excludes: {rater.planned_exclusion}"
 
 
-def _of_design(study: Study, opening: dict[str, int]) -> Iterator[str]:
+def _of_design(study: Study, opening: dict[str, Any]) -> Iterator[str]:
     progress = progress_of(study)
-    assert study.rubric
-    if study.rubric.version != opening["rubric_version"]:
+    if [criterion.pk for criterion in study.current_criteria] != opening["criteria"]:
         yield "The rubric was changed after the study opened. A reworded criterion is reported once per wording."
     for what, then, now in (
         ("items", opening["items"], progress.items),

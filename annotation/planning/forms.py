@@ -13,7 +13,7 @@ from annotation.stats.planning import Assumptions
 MAX_SYSTEMS = 200
 
 
-def _share(label: str, help_text: str, initial: float, most: float) -> forms.FloatField:
+def _from_zero(label: str, help_text: str, initial: float, most: float) -> forms.FloatField:
     return forms.FloatField(label=label, help_text=help_text, initial=initial, min_value=0, max_value=most)
 
 
@@ -24,7 +24,7 @@ class PlannerForm(forms.Form):
     raters_per_item = forms.IntegerField(initial=3, min_value=1, max_value=100)
     systems = forms.IntegerField(initial=2, min_value=2, max_value=MAX_SYSTEMS)
     difference = forms.FloatField(label="Difference to find, in points", initial=0.5, min_value=0.001, max_value=100)
-    alpha = _share("Expected alpha", "Within a system. It is often 0.2 to 0.6.", 0.4, 0.95)
+    alpha = _from_zero("Expected alpha", "Within a system. It is often 0.2 to 0.6.", 0.4, 0.95)
     spread = forms.FloatField(
         label="Standard deviation of scores",
         help_text="Within a system. About 1 on five points.",
@@ -32,8 +32,9 @@ class PlannerForm(forms.Form):
         min_value=0.01,
         max_value=100,
     )
-    severity_share = _share("Share due to severity", "Of the scores' variance. 0 is cautious.", 0, 0.9)
-    case_share = _share("Share due to cases", "Of the items' variance. 0 is cautious.", 0, 1)
+    severity_share = _from_zero("Share due to severity", "Of the scores' variance. 0 is cautious.", 0, 0.9)
+    case_share = _from_zero("Share due to cases", "Of the items' variance. 0 is cautious.", 0, 1)
+    skewness = _from_zero("Skewness of scores", "0 if even; about 1.5 if half are the top score.", 0, 5)
     paired = forms.BooleanField(label="Every system has the same cases", initial=True, required=False)
 
     def clean(self) -> None:

@@ -25,7 +25,9 @@ def due_check(member: Member, tally: Tally, *, at_end: bool) -> tuple[int, Assig
         if not at_end and (pk := new.filter(role=Item.Role.CALIBRATION).order_by("shuffle").first()):
             return pk, Kind.CALIBRATION
         # A degraded copy must not colour the rating of the dialogue that it was made from.
-        harmless = Q(intact=None) | Q(intact__in=own) | Q(intact__taken__gte=study.raters_per_item)
+        held = Assignment.objects.filter(study=study, lease_until__isnull=False).values("item")
+        full = Q(intact__taken__gte=study.raters_per_item) & ~Q(intact__in=held)
+        harmless = Q(intact=None) | Q(intact__in=own) | full
         attention = new.filter(harmless, role=Item.Role.ATTENTION)
         if is_due(Kind.ATTENTION, study.attention_percent) and (options := list(attention)):
             return random.choice(options), Kind.ATTENTION

@@ -45,6 +45,8 @@ def assignment(request: Request, slug: str, pk: int) -> HttpResponse:
         own = actions.own_assignment(member, pk)
         if not (own.is_finished and member.study.is_open) or member.study.is_exercise:
             return redirect("rate", slug)
+        if member.assignments.filter(item=own.item_id, revision=0).exists():  # its repeat must be answered unaided
+            return redirect("rate", slug)
         if own.kind == Assignment.Kind.CALIBRATION:
             return render(request, "rating/feedback.html", {"study": member.study, **feedback_on(own)})
         return _page(request, member, Offer(own))

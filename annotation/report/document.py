@@ -44,11 +44,14 @@ def download_report(*, actor: User, study: Study, ratings: str | None) -> HttpRe
 
 def _document(scores: Scores) -> str:
     if not len(scores.table):
-        raise Refusal("There are no scores to report on yet.")
+        raise Refusal(
+            "There are no scores to report on" + (", apart from excluded raters'." if scores.excluded else " yet.")
+        )
     study, checks, criteria = scores.study, Checks(scores), [c for c in scores.criteria if len(scores.of(c))]
     names = {pk: f"rater {number}" for number, pk in enumerate(_shuffled(scores), 1)}
     found = [summary for summary in summaries(scores, names) if summary.criterion in criteria]
-    raters, grid, compared = rater_quality(scores, checks, None), correlations.grid(scores, found), comparisons(scores)
+    raters = [rater for rater in rater_quality(scores, checks, None) if rater.items]
+    grid, compared = correlations.grid(scores, found), comparisons(scores)
     alphas = [(summary.heading, tables.as_estimate(summary.agreement)) for summary in found]
     sections: dict[str, list[Table | Forest | None]] = {
         "Agreement": [
@@ -66,7 +69,7 @@ def _document(scores: Scores) -> str:
         else [],
         "Checks": [tables.repeat_table(checks), tables.damage_table(checks)],
     }
-    plan = study.locked_plan
+    plan, planned = study.locked_plan, next((one for one in compared if one.planned), None)
     context = {
         "study": study,
         "simulated": scores.simulated,
@@ -74,9 +77,9 @@ def _document(scores: Scores) -> str:
         "version": __version__,
         "methods": methods(scores, checks, raters, found, compared, grid),
         "plan": plan and f"{describe_plan(plan)} {plan.notes}",
-        "deviations": list(deviations(study, raters)),
+        "deviations": list(deviations(study, raters, planned)),
         "summaries": found,
-        "planned": next((one for one in compared if one.planned), None),
+        "planned": planned,
         "sections": [
             (title, shown)
             for title, parts in sections.items()

@@ -83,7 +83,7 @@ def _criterion(summary: Summary) -> str:
 
 
 def _conduct(scores: Scores, checks: Checks, raters: Sequence[RaterQuality]) -> Iterator[str]:
-    pool = scores.study.assignments.pool(simulated=scores.simulated).order_by()
+    pool = scores.study.assignments.pool(simulated=scores.simulated).exclude(member__in=scores.excluded).order_by()
     counts = Counter({(kind, state): n for kind, state, n in pool.values_list("kind", "state").annotate(Count("pk"))})
     if seconds := list(scores.work.filter(active_seconds__isnull=False).values_list("active_seconds", flat=True)):
         yield f"The median active time was {np.median(np.array(seconds)):.0f} s per item."
@@ -92,7 +92,8 @@ def _conduct(scores: Scores, checks: Checks, raters: Sequence[RaterQuality]) -> 
     if repeats := counts[Kind.REPEAT, "submitted"]:
         yield f"They were given {_some(repeats, 'hidden repeat')}."
     if attention := counts[Kind.ATTENTION, "submitted"]:
-        passed, judged = (sum(getattr(rater.attention, name) for rater in raters) for name in ("passed", "of"))
+        kept = [rater for rater in raters if not rater.member.exclusion]
+        passed, judged = (sum(getattr(rater.attention, name) for rater in kept) for name in ("passed", "of"))
         yield f"They rated {_some(attention, 'hidden attention item')}."
         yield f"Of the {judged:,} that could be judged, they passed {passed:,}." * bool(judged)
     if practice or repeats or attention:

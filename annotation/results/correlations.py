@@ -103,7 +103,4 @@ def _column(scores: Scores, summary: Summary, has_score: np.ndarray) -> Column:
     sizes = sizes[sizes >= MIN_ITEMS]
     # Within systems, each further system costs a degree of freedom.
     free = int(sizes.sum()) - len(sizes) + 1 if len(sizes) else items
-    # The noise in a mean falls with the harmonic mean of the numbers of raters.
-    alpha, per_item = summary.agreement.alpha, float(1 / (1 / ratings.sizes).mean())
-    chance = chance_level(free) if free >= MIN_ITEMS else None
-    return Column(summary, items, chance, None if alpha is None else noise_ceiling(alpha, per_item))
+    return Column(summary, items, chance_level(free) if free >= MIN_ITEMS else None, noise_ceiling(ratings))

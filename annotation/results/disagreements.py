@@ -15,7 +15,6 @@ SHOWN = 100
 @dataclass(frozen=True)
 class Disagreement:
     item: int
-    key: str
     # The criterion on which it is largest, and the scores there.
     heading: str
     scores: list[str]
@@ -57,9 +56,5 @@ def disagreements(scores: Scores) -> list[Disagreement]:
                 heading,
                 [criterion.level_name(value) + f" (×{n})" * (n > 1) for value, n in (+given).items()],
             )
-    keys = dict(scores.study.items.filter(pk__in=items.ids[top].tolist()).values_list("pk", "key"))
-    found = [
-        Disagreement(pk, keys[pk], *about[row], pk in settled)
-        for row, pk in zip(top, items.ids[top].tolist(), strict=True)
-    ]
+    found = [Disagreement(pk, *about[row], pk in settled) for row, pk in zip(top, items.ids[top].tolist(), strict=True)]
     return sorted(found, key=lambda one: one.settled)

@@ -51,8 +51,9 @@ def rater_quality(scores: Scores, checks: Checks, criterion: Criterion | None) -
         found[pk].standing = standing
     for pk in np.unique(checks.given[Assignment.Kind.REPEAT]["rater"]).tolist() if criterion else ():
         found[pk].repeats = checks.repeats(criterion, pk)  # type: ignore[arg-type]
+    judging = Checks(everyone) if scores.excluded else checks  # an exclusion must not change the evidence for it
     for kind in (Assignment.Kind.CALIBRATION, Assignment.Kind.ATTENTION):
-        for pk, passes in checks.passes(kind).items():
+        for pk, passes in judging.passes(kind).items():
             setattr(found[pk], kind, passes)
     raters = [rater for rater in found.values() if rater.items or rater.calibration.of or rater.member.exclusion]
     for rater in raters:

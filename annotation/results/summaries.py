@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from annotation.checks.verdicts import MISSED, Values, verdicts_in
 from annotation.models import Criterion, Verdict
 from annotation.results.scores import Scores, sampled_strata, strata_of
 from annotation.stats.alpha import Agreement, agreement
@@ -89,15 +90,14 @@ def accuracies(scores: Scores) -> list[tuple[str, Accuracy]]:
     return [(ALL_SYSTEMS, overall), *each]
 
 
-def consensus_by_item(scores: Scores) -> dict[int, dict[tuple[int, int], int]]:
+def consensus_by_item(scores: Scores) -> dict[int, Values]:
     """Simulated ratings have none."""
-    found = Verdict.objects.filter(item__study=scores.study, kind=Verdict.Kind.CONSENSUS)
-    return {} if scores.simulated else {verdict.item_id: verdict.values for verdict in found}
+    return {} if scores.simulated else verdicts_in(scores.study, Verdict.Kind.CONSENSUS)
 
 
-def _votes(marks: list[tuple[int, int]], settled: dict[tuple[int, int], int], markers: int) -> int:
+def _votes(marks: list[tuple[int, int]], settled: Values, markers: int) -> int:
     """For a missed abbreviation. A consensus counts as all of the graders, or none."""
-    rulings = [markers * settled[key] for span, _ in marks if (key := (Verdict.MISSED, span)) in settled]
+    rulings = [markers * settled[key] for span, _ in marks if (key := (MISSED, span)) in settled]
     return rulings[0] if rulings else len({rater for _, rater in marks})
 
 

@@ -86,8 +86,11 @@ def comparisons(scores: Scores) -> list[Comparison]:
 def _planned(scores: Scores) -> tuple[int, str, str]:
     """The criterion as it was worded when the study opened."""
     if plan := scores.study.locked_plan:
-        version = (scores.study.opening or {})["rubric_version"]
-        ids = [c.pk for c in scores.criteria if c.key == plan.criterion and c.version <= version]
+        ids = [
+            c.pk
+            for c in scores.criteria
+            if c.key == plan.criterion and c.pk in (scores.study.opening or {})["criteria"]
+        ]
         return max(ids, default=0), plan.first_system, plan.second_system
     return 0, "", ""
 

@@ -129,9 +129,10 @@ def repeat_table(checks: Checks) -> Table:
 
 def damage_table(checks: Checks) -> Table:
     def reading(drop: Estimate) -> str:
-        if (drop.low is not None and drop.low > 0) or (drop.low is None and drop.n > 2 and (drop.value or 0) > 0):
+        value, low, high = drop.figures if drop.low is not None else [drop.value or 0] * 3
+        if drop.n > 2 and low > 0 and value >= NOTICED:
             return "Detected"
-        return "Not detected" if drop.n > 2 and (drop.high or drop.value or 0) < NOTICED else "Too few to tell"
+        return "Not detected" if drop.n > 2 and high < NOTICED else "Too few to tell"
 
     rows = [
         [Item.Damage(damage).label, checks.scores.criteria[checks.criteria[pk]], drop.n, drop, reading(drop)]

@@ -61,10 +61,14 @@ def difference(scores: np.ndarray, is_first: np.ndarray, cases: np.ndarray, rate
     absorbed = float(x @ (np.bincount(cells, x)[cells] / np.bincount(cases)[cases])) / weight if paired else 0
     left = max(0.2, 1 - absorbed * (1 + 1 / max(rater_df, 1)))
     by_rater, by_both = by_rater / left**2, by_both / left  # errs on the safe side, since so little is left to go by
+    if not paired:  # a small system whose scores happen to be all alike would else add no variance
+        totals, sizes = np.bincount(cases, y - value * x), np.bincount(cases)
+        pooled = float((totals**2 / sizes).sum()) / len(scores)
+        by_case = max(by_case, pooled * float((np.bincount(cases, x) ** 2).sum()) / weight**2)
     by_case *= (spare + raters.max()) / spare  # the raters' effects have used up some of the noise
-    if max(by_case, by_rater) < 1e-18:
-        return undefined("The difference is the same everywhere, so nothing shows how it varies.", value)
     variance, df = two_way(np.array(by_case), case_df, np.array(by_rater), rater_df, by_both)
+    if variance < 1e-15:
+        return undefined("The difference is the same for every case, so nothing shows how it varies.", value)
     points = t_test(value, float(variance) ** 0.5, float(df), n)
     spread = (sum(side.sum() * scores[side].var() for side in (is_first, ~is_first)) / (len(scores) - 2)) ** 0.5
     value, low, high = (float(figure / spread) for figure in points.figures)

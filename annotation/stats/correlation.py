@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from annotation.stats.effects import anova
 from annotation.stats.estimates import Estimate, t_quantile, t_test
-from annotation.stats.ratings import coded
+from annotation.stats.ratings import Ratings, coded
 
 MIN_ITEMS = 4
 # Up to this many items, the p-value comes from permutations.
@@ -61,6 +62,10 @@ def advantage(
 ) -> Estimate:
     """How much more closely the first metric follows the scores, up or down, on the items that have both."""
     score = np.where((first == MISSING) | (second == MISSING), MISSING, score)
+    for metric in (first, second) if systems is not None else ():  # a system in which either is constant is left out
+        if isinstance(fit := _fit(metric, score, cases, systems), Fit):
+            used = np.bincount(np.concatenate([rows for rows, _, _ in fit.groups]), minlength=len(score))
+            score = np.where(used, score, MISSING)
     ours, theirs = (_fit(metric, score, cases, systems) for metric in (first, second))
     if isinstance(ours, Estimate) or isinstance(theirs, Estimate) or min(ours.cases, theirs.cases) < MIN_ITEMS:
         return Estimate(None, int((score != MISSING).sum()), reason="Too few items differ in both metrics.")
@@ -74,10 +79,16 @@ def advantage(
     return replace(test, value=value, low=max(-1, min(low, value)), high=min(1, max(high, value)))
 
 
-def noise_ceiling(alpha: float, ratings_per_item: float) -> float:
-    """The correlation that a perfect metric would have with the mean of this many noisy scores (Spearman-Brown)."""
-    alpha = max(alpha, 0)
-    return float(np.sqrt(ratings_per_item * alpha / (1 + (ratings_per_item - 1) * alpha)))
+def noise_ceiling(ratings: Ratings) -> float | None:
+    """The correlation that a perfect metric would have with the items' means, given rater noise (Spearman-Brown).
+
+    Raters' severity is noise only as far as items have different raters.
+    """
+    if not np.ptp(ratings.scores) or not (table := anova(ratings.unit, ratings.rater, ratings.scores)):
+        return None
+    units, raters, error = np.maximum(table.components, 0)
+    noise = ((error + raters * (1 - ratings.sizes / len(ratings.rater_ids))) / ratings.sizes).mean()
+    return float(np.sqrt(units / (units + noise)))
 
 
 def chance_level(n: int) -> float:

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from annotation.stats.alpha import Agreement, alpha_without_each
+from annotation.stats.alpha import Agreement, agreement, alpha_without_each
 from annotation.stats.effects import anova
-from annotation.stats.raters import MIN_SHARED, likeness, severities
+from annotation.stats.raters import MIN_SHARED, likeness, severities, standings
 from annotation.stats.ratings import Ratings
 from annotation.stats.readings import RELIABLE, TENTATIVE
 
@@ -24,6 +24,8 @@ BUNCHED = {"ordinal": 0.65, "nominal": 0.8, "neighbours": 0.93}
 SEVERITY_SHARE = 0.12
 # What leaving one rater out must add to alpha, at least, and how much closer raters are within camps than between.
 GAIN, CAMP_GAP = 0.1, 0.25
+# A rater is merely severe if they follow the rest at least this well, relative to how those follow each other.
+FOLLOWS = 0.5
 MAX_CAMP_RATERS = 200
 
 Finding = tuple[str, dict[str, Any]]
@@ -42,13 +44,16 @@ def diagnose(ratings: Ratings, result: Agreement, names: Mapping[Any, str]) -> l
         return []
     ratings = ratings.paired
     called = [names[rater] for rater in ratings.rater_ids.tolist()]
-    findings = [*_too_few(result), *_bunched(ratings), *_severity(ratings, called)]
-    camps = list(_camps(ratings, called))
-    findings += camps or ([] if any(kind == "one_severe" for kind, _ in findings) else _apart(ratings, result, called))
+    findings = [*_too_few(result), *_bunched(ratings)]
+    if camps := list(_camps(ratings, called)):
+        findings += [*_severity(ratings, called), *camps]
+    else:  # someone who answers at random also has another mean
+        findings += list(_apart(ratings, result.alpha, called)) or _severity(ratings, called)
     if not findings:
         alpha = result.alpha
         needed = math.ceil(RELIABLE * (1 - alpha) / (alpha * (1 - RELIABLE))) if alpha >= 0.1 else 0
-        findings = [("noise", {"raters": needed}) if needed and ratings.level != "nominal" else ("chance", {})]
+        kind = "chance" if not needed else "unclear" if ratings.level == "nominal" else "noise"
+        findings = [(kind, {"raters": needed})]
     return [
         Cause(kind, *(_words()[kind][part].format(**facts) for part in ("finding", "advice")))
         for kind, facts in findings
@@ -88,9 +93,11 @@ def _severity(ratings: Ratings, called: list[str]) -> Iterator[Finding]:
     if len(called) > 2 and _severity_share(rest) < SEVERITY_SHARE / 2:
         how, side = ("harsh", "below") if points[most] < 0 else ("lenient", "above")
         facts = {"name": called[most], "points": abs(points[most]), "how": how, "side": side}
-        yield "one_severe", facts | {"without": alpha_without_each(ratings)[most]}
+        without = alpha_without_each(ratings)[most]
+        yield "one_severe", facts | {"without": "undefined" if np.isnan(without) else f"{without:.2f}"}
     else:
-        yield "severity", {"points": np.ptp([e.value or 0 for e in found]) * (len(found) - 1) / len(found)}
+        gap = np.ptp([e.value or 0 for e in found]) * (len(found) - 1) / len(found)
+        yield "severity", {"points": min(gap, np.ptp(ratings.domain))}
 
 
 def _severity_share(ratings: Ratings) -> float:
@@ -124,9 +131,23 @@ def _camps(ratings: Ratings, called: list[str]) -> Iterator[Finding]:
         )
 
 
-def _apart(ratings: Ratings, result: Agreement, called: list[str]) -> list[Finding]:
+def _apart(ratings: Ratings, alpha: float, called: list[str]) -> Iterator[Finding]:
+    """One rater who holds alpha down by more than chance would, and not by severity alone."""
     without = np.nan_to_num(alpha_without_each(ratings), nan=-1)
-    gains = np.sort(without)[::-1] - result.alpha
-    if len(called) < 3 or gains[0] < max(GAIN, 0.7 / result.items**0.5, 3 * gains[1]):
-        return []
-    return [("one_apart", {"name": called[without.argmax()], "without": without.max()})]
+    gains, odd = np.sort(without)[::-1] - alpha, int(without.argmax())
+    if len(called) < 3 or gains[0] < max(GAIN, 3 * gains[1]):
+        return
+    rest = ratings.only(ratings.rater != odd)
+    if (agreement(rest).low or -1) <= alpha:
+        return
+    if ratings.level != "nominal":
+        found = [standing.correlation for standing in standings(ratings).values()]
+        own, others = found[odd], [r for s in standings(rest).values() if (r := s.correlation) is not None]
+        if (
+            others
+            and own is not None
+            and own > FOLLOWS * np.mean(others)
+            and _severity_share(ratings) >= SEVERITY_SHARE
+        ):
+            return
+    yield "one_apart", {"name": called[odd], "without": without[odd]}

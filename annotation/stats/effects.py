@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from annotation.stats.estimates import Estimate, group_means
+from annotation.stats.jackknife import interval
 from annotation.stats.ratings import Ratings
+
+MAX_EXACT_RATERS = 1000
+# From this many units on, an F interval is widened to the jackknife's, which assumes no normal scores.
+JACKKNIFE_UNITS = 10
 
 
 class Layout:
@@ -37,6 +43,13 @@ class Layout:
         from scipy.sparse.linalg import cg
 
         return cg(self._equations, np.bincount(self.rater, self.within_units(values)), rtol=1e-10, atol=1e-9)[0]
+
+    @property
+    def rater_variances(self) -> np.ndarray:
+        """Of their effects, per unit of noise. They are larger for raters who are linked only through others."""
+        if self._equations.shape[0] > MAX_EXACT_RATERS:
+            return np.full(self._equations.shape[0], np.nan)
+        return np.diag(np.linalg.pinv(self._equations.toarray(), 1e-10, hermitian=True))
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
         return self.within_units(values - self.rater_effects(values)[self.rater])
@@ -105,12 +118,32 @@ def iccs(ratings: Ratings) -> dict[str, Estimate]:
         by_f(table.units / table.error, table.unit_df, table.error_df, table.k),
     ]
     k, found = size / count, {}
+    level = ratings.scores - Layout(ratings.unit, ratings.rater).rater_effects(ratings.scores)[ratings.rater]
+    for single, values in zip(singles, (ratings.scores, ratings.scores, level), strict=True):
+        if count >= JACKKNIFE_UNITS or single[0] > 1 - 1e-9:
+            value, low, high = _jackknifed(ratings, values).figures
+            single[1:] = min(single[1], single[0] - value + low), min(1, max(single[2], single[0] - value + high))
+        np.maximum(single, -1, out=single)
     for raters in ("1", "k"):
         for form, single in enumerate(singles, 1):
             of_mean = np.maximum(-1, k * single / np.maximum(1 + (k - 1) * single, 1e-9))
             value, low, high = (single if raters == "1" else of_mean).tolist()
             found[f"ICC({form},{raters})"] = Estimate(value, ratings.items, min(low, value), max(high, value))
     return found
+
+
+def _jackknifed(ratings: Ratings, values: np.ndarray) -> Estimate:
+    """The share of these values' variance that lies between units."""
+    sums, squares = (np.bincount(ratings.unit, v) for v in (values - values.mean(), (values - values.mean()) ** 2))
+    parts = np.array([np.ones(len(sums)), ratings.sizes, sums, squares, squares - sums**2 / ratings.sizes])
+
+    def share(units: Any, size: Any, total: Any, square: Any, within: Any) -> np.ndarray:
+        return 1 - within / (size - units) / ((square - total**2 / size) / (size - 1))
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        value, left_out = np.nan_to_num(share(*parts.sum(axis=1))), share(*(parts.sum(axis=1, keepdims=True) - parts))
+    guesses = ratings.counts.sum(axis=0) / len(values)
+    return interval(float(value), left_out, parts[0], len(sums), len(values) / len(sums), guesses)
 
 
 def _absolute(table: Anova) -> np.ndarray:

@@ -77,7 +77,10 @@ def proportion(successes: ArrayLike, trials: ArrayLike, weights: ArrayLike = 1) 
     weighted = float(weight @ tries)
     p = float(weight @ hits) / weighted
     if clusters > 1 and 0 < p < 1:
-        variance = float(((weight * (hits - p * tries)) ** 2).sum()) * clusters / (clusters - 1) / weighted**2
+        shares = weight * tries / weighted
+        variance = float(((weight * (hits - p * tries)) ** 2 / (1 - shares)).sum()) / weighted**2
+        # With few clusters, or a few large ones, the variance is itself unsure (Korn and Graubard, 1998).
+        variance *= (t_quantile(max(1, 1 / (shares @ shares) - 1)) / t_quantile(max(1, total - 1))) ** 2
         kish = weighted**2 / float(weight**2 @ tries)
         n = min(kish, p * (1 - p) / variance) if variance else kish
     else:  # nothing shows how alike the spans of a snippet are, so assume the worst

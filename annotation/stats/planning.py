@@ -12,9 +12,9 @@ from annotation.stats.ratings import Ratings, coded
 
 DRAWS = 4000
 WANTED_POWER = 0.8
-# A harsh or lenient rater runs into an end of the scale, and sees less of a difference. This is the variance of what
-# raters see, relative to the difference and per unit of severity's share: between that of even and of skewed scores.
-SQUEEZE = 0.4
+# Where scores pile up at one end, a lenient or harsh rater runs into it and sees less of a difference. The variance of
+# what raters see, relative to the difference, is about this times severity's share and the squared skewness.
+SQUEEZE = 1 / 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Assumptions:
     severity_share: float = 0.0
     # The share of the items' variance that is due to their case, whatever the system.
     case_share: float = 0.0
+    skewness: float = 0.0
 
 
 def expected_interval(assumed: Assumptions, items: int) -> tuple[float, float] | None:
@@ -61,10 +62,11 @@ def power(assumed: Assumptions, items: int) -> float:
     unit = 2 * assumed.spread**2 / each / kept
     of_items = unit * assumed.alpha * (1 - assumed.case_share * assumed.paired)
     of_noise = unit * max(0.01, 1 - assumed.alpha - assumed.severity_share) / k
-    of_raters = SQUEEZE * assumed.severity_share * assumed.difference**2 / raters
+    of_raters = SQUEEZE * assumed.severity_share * (assumed.skewness * assumed.difference) ** 2 / raters
     case_df, rater_df = each - 1 if assumed.paired else 2 * each - 1, max(1, raters - 1)
     chance = np.random.default_rng(0)
-    by_case = (of_items + of_noise) * chance.chisquare(case_df, DRAWS) / case_df
+    allowance = 1 + (raters - 1) * k / raters / max(1, 2 * each * k - raters - (each if assumed.paired else 1))
+    by_case = allowance * (of_items + of_noise) * chance.chisquare(case_df, DRAWS) / case_df
     by_rater = of_raters + of_noise + of_items / k * (raters - k) / rater_df
     drawn = by_rater * chance.chisquare(rater_df, DRAWS) / rater_df
     variance, df = two_way(by_case, case_df, drawn, raters - 1, of_noise + of_items / k)
@@ -99,6 +101,7 @@ def from_pilot(ratings: Ratings, systems: np.ndarray, cases: np.ndarray) -> dict
     by_case = components(cases[once], systems[once], group_means(ratings.unit, centred)[1][ratings.unit[once]])
     return {
         "spread": float(parts.sum() ** 0.5),
+        "skewness": float(min(5, abs((centred**3).mean()) / centred.std() ** 3)),
         "alpha": float(min(0.95, parts[0] / parts.sum())),
         "severity_share": float(min(0.9, parts[1] / parts.sum())),
         "case_share": float(min(1, by_case[0] / parts[0])) if by_case is not None and parts[0] else 0.0,

@@ -57,11 +57,16 @@ def severities(paired: Ratings) -> list[Estimate]:
     peers = np.bincount(layout.circles)[layout.circles]
     effects = layout.rater_effects(paired.scores) * peers / (peers - 1)
     df = len(paired.scores) - len(paired.unit_ids) - len(peers) + int(layout.circles.max()) + 1
-    noise = float((layout.residuals(paired.scores) ** 2).sum()) / max(df, 1)
-    weights = np.bincount(paired.rater, 1 - 1 / paired.sizes[paired.unit])
+    squares, weights = (
+        layout.residuals(paired.scores) ** 2,
+        np.bincount(paired.rater, 1 - 1 / paired.sizes[paired.unit]),
+    )
+    # A noisy rater's own residuals count, if they are larger than everyone's.
+    noise = np.maximum(squares.sum() / max(df, 1), np.bincount(paired.rater, squares) / weights)
+    errors = np.sqrt(noise * layout.rater_variances) * peers / (peers - 1)
     return [
-        t_test(value, (noise / weight) ** 0.5, df, n) if df > 0 and noise > 1e-12 else Estimate(value, n)
-        for value, weight, n in zip(effects.tolist(), weights.tolist(), np.bincount(paired.rater).tolist(), strict=True)
+        t_test(value, error, df, n) if df > 0 and error > 1e-6 else Estimate(value, n)
+        for value, error, n in zip(effects.tolist(), errors.tolist(), np.bincount(paired.rater).tolist(), strict=True)
     ]
 
 
@@ -111,7 +116,11 @@ def duplicates(questions: np.ndarray, raters: np.ndarray, values: np.ndarray) ->
     halfway = (1 + ((np.bincount(values) / len(values)) ** 2).sum()) / 2
     usual = (equal.sum() - equal + COPY_ANSWERS * halfway) / (shared.data.sum() - shared.data + COPY_ANSWERS)
     chance = bdtrc(equal - 1, shared.data.astype(int), np.maximum(usual, halfway))
-    odd = (shared.data >= COPY_ANSWERS) & (equal >= COPY_SHARE * shared.data) & (chance < COPY_CHANCE)
+    odd = (
+        (shared.data >= COPY_ANSWERS)
+        & (equal >= COPY_SHARE * shared.data)
+        & (chance * max(1, shared.nnz / 100) < COPY_CHANCE)
+    )
     return list(
         zip(
             ids[shared.row[odd]].tolist(),

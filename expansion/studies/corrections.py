@@ -52,7 +52,9 @@ def proposals(study: Study) -> list[Proposal]:
     said = (Q(criterion__key=RIGHT_EXPANSION) & ~Q(text="")) | Q(
         criterion__key=Criterion.GRADE, value=Grade.NOT_AN_ABBREVIATION
     )
-    work = study.assignments.pool(simulated=False).counted().filter(item__in=study.items.ratable())
+    work = (
+        study.assignments.pool(simulated=False).counted().filter(item__in=study.items.ratable(), member__exclusion="")
+    )
     answers = Answer.objects.filter(said, assignment__in=work, span__isnull=False).order_by("pk")
     accepted = set(accepted_in(study).values_list("item", "start", "end"))
     alike = defaultdict(list)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from annotation.models import Answer, Assignment, Criterion, Item
+from annotation.checks.verdicts import verdicts_in
+from annotation.models import Answer, Assignment, Criterion, Item, Verdict
 from annotation.overlap import Overlap
 from annotation.permissions import studies_run_by
 from annotation.stats.grades import verdict
@@ -55,11 +56,14 @@ def corrected_snippets(ids: Sequence[int], dictionary: Dictionary) -> list[Snipp
 
 
 def _confirmed(item: Item) -> list[Label]:
-    work = Assignment.objects.filter(item=item).pool(simulated=False).counted()
+    work = Assignment.objects.filter(item=item, member__exclusion="").pool(simulated=False).counted()
     answers = Answer.objects.filter(assignment__in=work, criterion__key=Criterion.GRADE, value__isnull=False)
+    settled = verdicts_in(item.study, Verdict.Kind.CONSENSUS, item=item).get(item.pk, {})
     grades: dict[Label, list[Any]] = defaultdict(list)
-    for start, end, expansion, grade in answers.values_list("span__start", "span__end", "span__expansion", "value"):
-        grades[Label(start, end, expansion)].append(grade)
+    for answer in answers.select_related("span"):
+        assert answer.span
+        label = Label(answer.span.start, answer.span.end, answer.span.expansion)
+        grades[label].append(settled.get((answer.criterion_id, answer.span.pk), answer.value))
     return [label for label, given in grades.items() if verdict(given) == "right"]
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from annotation.checks.damage import degraded
 from annotation.export.rows import Dataset
 from annotation.models import Assignment, Item, Verdict
+from annotation.rubrics.actions import save_rubric
 from annotation.studies import actions
 from tests.annotation.test_results import results
 from tests.cast import (
@@ -49,6 +50,8 @@ def test_calibration_comes_first_gives_feedback_and_stays_out_of_the_results(stu
     item = study.items.get(key="d2")
     import_files(client_of(researcher), study, "ratings", {"r.csv": "id,A,B\nd2,1,5\n"}, criterion_name="Coherence")
     give_verdict(researcher, item, "reference", 2, role="calibration", note="It <zigzags> about.")
+    reworded = [criterion.definition | {"question": {"en": "Well?"}} for criterion in study.current_criteria]
+    save_rubric(actor=researcher, study=study, definitions=reworded)
     for rater in (Rater(study, name) for name in "YZ"):
         form = rater.open()
         assert (form.assignment.item, "zigzags" in form.page) == (item, False)
@@ -83,6 +86,8 @@ def test_hidden_repeats_look_like_any_item_take_no_place_and_give_agreement_with
         key = form.assignment.item.key
         met[key] += 1
         assert " checked" not in form.page
+        for earlier in erratic.member.assignments.filter(item__key=key, revision=1):
+            assert erratic.client.get(f"{erratic.home}rate/{earlier.pk}/").status_code == 302
         expire_leases()
         erratic.submit(erratic.open(), (int(key[1:]) + 2 * (met[key] - 1)) % 5 + 1)
     assert set(study.items.values_list("taken", flat=True)) == {2}
@@ -153,9 +158,10 @@ def test_a_consensus_is_kept_apart_from_alpha(study, researcher):
         f"/studies/{study.slug}/results/disagreements/",
         results(researcher, study),
     )
-    assert [row.key for row in client.get(url).context["rows"]] == ["d2", "d1"]
+    d1, d2 = (study.items.get(key=key).pk for key in ("d1", "d2"))
+    assert [row.item for row in client.get(url).context["rows"]] == [d2, d1]
     give_verdict(researcher, study.items.get(key="d2"), "consensus", 5)
-    assert [(row.key, row.settled) for row in client.get(url).context["rows"]] == [("d1", False), ("d2", True)]
+    assert [(row.item, row.settled) for row in client.get(url).context["rows"]] == [(d1, False), (d2, True)]
     assert results(researcher, study) == before
     actions.close_study(actor=researcher, study=study)
     give_verdict(researcher, study.items.get(key="d2"), "consensus", "")
@@ -165,11 +171,16 @@ def test_a_consensus_is_kept_apart_from_alpha(study, researcher):
 def test_a_consensus_settles_tied_grades_and_marks(grading, researcher):
     first, second = Rater(grading), Rater(grading)
     mark = f"{SNIPPET.index('NKDA')}-{len(SNIPPET) - 1}"
-    first.submit(first.open(), [1, None, None, 1], mark=mark, **{f"s{mark}-c{grading.current_criteria[2].pk}": 1})
+    marked, form = {"mark": mark, f"s{mark}-c{grading.current_criteria[2].pk}": 1}, first.open()
+    first.submit(form, [1, None, None, 1], **marked)
     second.submit(second.open(), [2, None, None, 3, "mitral stenosis", 3])
     before = results(researcher, grading)
     assert before["accuracy"][0]["counts"]["open"] == 2
     give_verdict(researcher, grading.items.get(), "consensus", ["", 3, 1])
+    assert (
+        first.submit(form, [1, None, None, 1], revision=1, comment="The mark is stored anew", **marked).status_code
+        == 200
+    )
     after = results(researcher, grading)
     assert after["accuracy"][0]["counts"] == {"right": 1, "wrong": 1, "spurious": 0, "missed": 1, "open": 0}
     assert after["criteria"] == before["criteria"]

@@ -10,6 +10,7 @@ from annotation.export.rows import Dataset
 from annotation.models import Member
 from annotation.results import apart
 from annotation.results.layout import Table
+from annotation.rubrics.actions import save_rubric
 from annotation.stats.estimates import Estimate
 from annotation.studies import actions
 from clinnlp.audit.models import Event
@@ -131,3 +132,14 @@ def test_a_large_study_is_analysed_in_another_process_alike(transactional_db, re
     apart.analyst.process.kill()
     clinnlp("report", study.slug, tmp_path / "report.html")
     assert "No analysis plan was locked" in (tmp_path / "report.html").read_text()
+
+
+def test_dropping_the_primary_criterion_before_anyone_rates_is_a_deviation(researcher):
+    study = new_study(researcher)
+    add_items(study, [dialogue(number) for number in range(2)])
+    plan(researcher, study)
+    actions.open_study(actor=researcher, study=study)
+    save_rubric(actor=researcher, study=study, definitions=[c.definition for c in study.current_criteria[:2]])
+    Rater(study).rate_all()
+    page = report(researcher, study)
+    assert ("The rubric was changed" in page, "The planned comparison could not be made" in page) == (True, True)

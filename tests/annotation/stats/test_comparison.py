@@ -64,3 +64,8 @@ def test_any_scores_give_an_ordered_interval_or_a_reason(rows):
     scores, is_first, cases, raters = np.array(rows, int).reshape(-1, 4).T
     points = difference(scores, is_first == 1, cases, raters).points
     assert points.reason if points.p is None else points.low <= points.value <= points.high and 0 <= points.p <= 1
+
+
+def test_a_small_system_that_is_all_right_is_not_declared_better():
+    cases = np.arange(210)
+    assert difference(cases < 190, cases < 10, cases, cases % 2).points.p > 0.2

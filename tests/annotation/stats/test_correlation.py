@@ -8,6 +8,7 @@ from scipy.stats import spearmanr
 
 from annotation.stats import correlation
 from annotation.stats.correlation import advantage, chance_level, noise_ceiling, ranked
+from benchmarks.simulated import Design, Study
 
 pytestmark = pytest.mark.standalone
 
@@ -59,7 +60,20 @@ def test_the_interval_covers_the_truth():
 
 def test_the_reference_figures():
     assert chance_level(30) == pytest.approx(0.361, abs=0.001)
-    assert noise_ceiling(0.5, 3) == pytest.approx(0.75**0.5)
+
+
+@pytest.mark.parametrize("per_item", [2, 6])
+def test_the_ceiling_is_what_the_true_quality_reaches(per_item):
+    design = Design(items=3000, raters=6, per_item=per_item, item_share=0.3, severity_share=0.4)
+    study = Study(design, np.random.default_rng(0))
+    assert noise_ceiling(study.ratings) == pytest.approx(spearman(study.quality, study.means).value, abs=0.03)
+
+
+def test_metrics_are_compared_only_in_systems_where_both_vary():
+    score, noise = np.random.default_rng(0).normal(size=(2, 80))
+    systems = np.arange(80) % 2
+    first, second = (ranked(np.where(systems, other, score + noise)) for other in (noise, 0))
+    assert advantage(first, second, ranked(score), np.arange(80), systems).value == 0
 
 
 def test_a_small_samples_p_value_is_that_of_all_permutations():

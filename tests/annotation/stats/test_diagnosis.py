@@ -65,3 +65,17 @@ def test_any_ratings_can_be_diagnosed(scores, level):
     alpha = agreement(ratings).alpha
     assert bool(causes_in(ratings)) == (alpha is not None and alpha < 0.667)
     assert len(standings(ratings)) == agreement(ratings).raters
+
+
+def test_a_rater_who_reverses_the_scale_is_not_called_harsh():
+    study = Study(
+        Design(items=60, raters=4, per_item=4, item_share=0.85, cuts=(-2, -1.4, -0.7, 0.2)), np.random.default_rng(0)
+    )
+    scores = np.where(study.rater == 1, 6 - study.scores, study.scores)
+    [cause] = causes_in(Ratings(study.item, study.rater, scores, "ordinal"))
+    assert (cause.kind, "Bo" in cause.finding) == ("one_apart", True)
+
+
+def test_of_three_raters_who_are_alike_none_is_singled_out():
+    chance, design = np.random.default_rng(0), Design(items=20, raters=3, per_item=3, item_share=0.3)
+    assert sum(c.kind == "one_apart" for _ in range(100) for c in causes_in(Study(design, chance).ratings)) <= 5
