@@ -1,6 +1,6 @@
 """Whether the statistics keep their promises, on seeded simulated studies.
 
-Arguments: any of alpha, spearman, systems, metrics, planner and diagnosis. Without one, all of them run.
+Arguments: any of alpha, spearman, systems, tastes, metrics, planner and diagnosis. Without one, all of them run.
 """
 
 import sys
@@ -113,6 +113,13 @@ def systems():
         row(label, [found_share(design.but(items=n)) for n in sizes])
 
 
+def tastes():
+    print("Equal systems declared different on 200 items, with few raters whose tastes differ much")
+    for raters in (2, 3, 5):
+        design = Design(items=200, raters=raters, per_item=raters, systems=2, item_share=0.35, taste_share=0.15)
+        row(f"{raters} raters", [found_share(design)])
+
+
 def planner():
     print("Predicted and simulated power, at 20, 60 and 160 items; and the width of alpha's interval at 60")
     for (raters, per_item), paired, (share, cuts) in product(
@@ -153,6 +160,8 @@ def diagnosis():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__.rstrip("_"): part for part in (alpha, spearman_, metrics, systems, planner, diagnosis)}
+    parts = {
+        part.__name__.rstrip("_"): part for part in (alpha, spearman_, metrics, systems, tastes, planner, diagnosis)
+    }
     for name in sys.argv[1:] or parts:
         parts[name]()

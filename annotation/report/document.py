@@ -57,7 +57,6 @@ def _document(scores: Scores) -> str:
         "Agreement": [
             forest("alpha", "Krippendorff's alpha, with its 95% interval", alphas, (0, TENTATIVE, RELIABLE, 1)),
             *(make(scores, criteria) for make in (tables.agreement_table, tables.icc_table, tables.group_table)),
-            tables.pair_table(scores, criteria, names),
         ],
         "Scores": [accuracy_table(scores, accuracies(scores)), score_table(found)],
         "Systems": [
@@ -68,6 +67,7 @@ def _document(scores: Scores) -> str:
         if grid
         else [],
         "Checks": [tables.repeat_table(checks), tables.damage_table(checks)],
+        "Appendix": [tables.pair_table(scores, criteria, names)],
     }
     plan, planned = study.locked_plan, next((one for one in compared if one.planned), None)
     context = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from annotation.stats.effects import Layout
-from annotation.stats.estimates import Estimate, t_test
+from annotation.stats.estimates import Estimate, t_quantile, t_test
 from annotation.stats.ratings import coded
 
 MIN_CASES = 3
@@ -27,6 +27,8 @@ def difference(scores: np.ndarray, is_first: np.ndarray, cases: np.ndarray, rate
     It is the system's coefficient in a regression with an effect for each rater and, where most scores are of cases
     that both systems have, for each case. Its variance is clustered both by case and by rater.
     """
+    from scipy.special import stdtridf
+
     cases = coded(cases)
     share = np.bincount(cases, is_first) / np.bincount(cases)
     in_both = (share > 0) & (share < 1)
@@ -66,10 +68,10 @@ def difference(scores: np.ndarray, is_first: np.ndarray, cases: np.ndarray, rate
         pooled = float((totals**2 / sizes).sum()) / len(scores)
         by_case = max(by_case, pooled * float((np.bincount(cases, x) ** 2).sum()) / weight**2)
     by_case *= (spare + raters.max()) / spare  # the raters' effects have used up some of the noise
-    variance, df = two_way(np.array(by_case), case_df, np.array(by_rater), rater_df, by_both)
+    variance, factor = two_way(np.array(by_case), case_df, np.array(by_rater), rater_df, by_both)
     if variance < 1e-15:
         return undefined("The difference is the same for every case, so nothing shows how it varies.", value)
-    points = t_test(value, float(variance) ** 0.5, float(df), n)
+    points = t_test(value, float(variance) ** 0.5, float(stdtridf(0.975, factor)), n)
     spread = (sum(side.sum() * scores[side].var() for side in (is_first, ~is_first)) / (len(scores) - 2)) ** 0.5
     value, low, high = (float(figure / spread) for figure in points.figures)
     return Difference(points, replace(points, value=value, low=low, high=high), paired)
@@ -80,9 +82,9 @@ def two_way(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cameron, Gelbach and Miller's (2011) variance, in which raters never count for less than nothing.
 
-    The degrees of freedom are weighted after Cochran and Cox, since Satterthwaite's are too many with few raters.
-    One rater alone says nothing of others, so then only cases count.
+    With it comes the factor for a 95% interval, weighted as by Cochran and Cox: Satterthwaite's is too small with few
+    raters. One rater alone says nothing of others, so then only cases count.
     """
-    added = np.maximum(0, by_rater - by_both) * (rater_df > 0.01)
-    variance = np.maximum(by_case + added, 1e-18)
-    return variance, variance / (np.maximum(by_case, 1e-18) / max(case_df, 1) + added / max(rater_df, 1))
+    added, by_case = np.maximum(0, by_rater - by_both) * (rater_df > 0.01), np.maximum(by_case, 1e-18)
+    of_cases, of_raters = (t_quantile(max(df, 1)) for df in (case_df, rater_df))
+    return by_case + added, (by_case * of_cases + added * of_raters) / (by_case + added)

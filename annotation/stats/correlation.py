@@ -35,9 +35,9 @@ class Fit:
 
     @property
     def error(self) -> float:
-        """Of Fisher's z: the larger of what the cases show, and Fisher's own for independent items."""
+        """Of Fisher's z: the larger of what the cases show, and what independent items would give."""
         by_case = float(self.pulls @ self.pulls * self.cases / (self.cases - 1)) ** 0.5 / (1 - np.tanh(self.z) ** 2)
-        textbook = (self.n - 2 - len(self.groups)) ** -0.5
+        textbook = (self.n - 1 - len(self.groups)) ** -0.5
         return float(max(by_case, textbook * 1.96 / t_quantile(self.cases - 1)))
 
 

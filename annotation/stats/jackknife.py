@@ -50,8 +50,8 @@ def interval(
     spread, fourth = np.average([squares, squares**2], axis=1, weights=weights).tolist()
     # Where a few items carry the information, as with a rare score, the variance is itself less sure (Satterthwaite).
     df = min(n - 1, max(2, 2 * weights.sum() * spread**2 / max(fourth - spread**2, 1e-300))) if spread else n - 1
-    # By luck a few items can look very much alike, so the variance is at least half of what normal scores have.
-    variance = max((weights.sum() - 1) * spread, normal_variance(n, per_unit) / 2)
+    # By luck a few items can look very much alike, so the variance is at least a third of what normal scores have.
+    variance = max((weights.sum() - 1) * spread, normal_variance(n, per_unit) / 3)
     margin = t_quantile(df) * variance**0.5
     low, high = around(float(transform(np.array(value))), margin, per_unit)
     # Where one score dominates, the few items with another can't rule out that raters agree on a share of those.

@@ -50,7 +50,7 @@ def power(assumed: Assumptions, items: int) -> float:
 
     The variances that the test would estimate are drawn from their distributions, and combined as it combines them.
     """
-    from scipy.special import ndtr, stdtrit
+    from scipy.special import ndtr
 
     each, k, raters = items // assumed.systems, assumed.raters_per_item, assumed.raters
     if each < MIN_CASES:
@@ -69,8 +69,8 @@ def power(assumed: Assumptions, items: int) -> float:
     by_case = allowance * (of_items + of_noise) * chance.chisquare(case_df, DRAWS) / case_df
     by_rater = of_raters + of_noise + of_items / k * (raters - k) / rater_df
     drawn = by_rater * chance.chisquare(rater_df, DRAWS) / rater_df
-    variance, df = two_way(by_case, case_df, drawn, raters - 1, of_noise + of_items / k)
-    needed, error = stdtrit(df, 0.975) * variance**0.5, (of_items + of_noise + of_raters) ** 0.5
+    variance, factor = two_way(by_case, case_df, drawn, raters - 1, of_noise + of_items / k)
+    needed, error = factor * variance**0.5, (of_items + of_noise + of_raters) ** 0.5
     return float(np.mean([ndtr((side * assumed.difference - needed) / error) for side in (1, -1)]) * 2)
 
 
