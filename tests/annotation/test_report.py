@@ -39,11 +39,11 @@ def planned(researcher):
     plan(researcher, study)
     actions.open_study(actor=researcher, study=study)
     study.refresh_from_db()
-    for name in NAMES:
+    for name, noise in zip(NAMES, chance.integers(0, 2, (4, 16, 5)), strict=True):
         rater = Rater(study, name)
         while form := rater.open():
             n = int(form.assignment.item.key[1:])
-            scores = np.clip(quality[n] + chance.integers(0, 2, 5) + [0, 0, 2 * (n % 2), 0, 0], 1, 5).tolist()
+            scores = np.clip(quality[n] + noise[n] + [0, 0, 2 * (n % 2), 0, 0], 1, 5).tolist()
             rater.submit(form, 3 if name == "Dr Hasty" else scores, seconds=2 if name == "Dr Hasty" else 40)
     return study
 
