@@ -24,6 +24,6 @@ def read_snippets(file: File) -> Iterator[dict[str, str]]:
     if not columns["text"]:
         raise table.missing("named text")
     for position, (number, row) in enumerate(table.rows(), 1):
-        with table.blame(number):
+        with table.file.blame(number):
             key = name_in(row, columns["id"]) if columns["id"] else str(position)
         yield {"id": key, "text": row[columns["text"]]}

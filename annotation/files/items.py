@@ -114,9 +114,9 @@ def read_items(table: Table, mapping: dict[str, Any]) -> Iterator[NewItem]:
         (number, row), *_ = rows = list(run)
         turns: list[Turn] = []
         for line, cells in rows if mapping["speaker"] else []:
-            with table.blame(line):
+            with table.file.blame(line):
                 turns.append({"speaker": name_in(cells, mapping["speaker"]), "text": cells[mapping["text"]]})
-        with table.blame(number):
+        with table.file.blame(number):
             if mapping["dialogues"] and not turns:
                 turns = cell_turns(row[mapping["text"]])
             text = "" if turns else row[mapping["text"]]
@@ -160,7 +160,7 @@ def read_metrics(table: Table, mapping: dict[str, Any]) -> Iterator[tuple[int, s
     """Each row's number, item id and metrics."""
     mark = table.decimal_mark(mapping["metrics"])
     for number, row in table.rows():
-        with table.blame(number):
+        with table.file.blame(number):
             entry = (number, name_in(row, mapping["id"]), _metrics(row, mapping["metrics"], mark))
         yield entry
 

@@ -91,7 +91,7 @@ def read_ratings(table: Table, mapping: dict[str, Any]) -> Ratings:
                     yield named, rater, row[column]
 
     for number, row in table.rows():
-        with table.blame(number):
+        with table.file.blame(number):
             for criterion, rater, cell in cells(row):
                 item, span = name_in(row, mapping["item"]), name_in(row, mapping["span"], required=False)
                 if item.lower().rstrip(":") in COMPUTED:

@@ -78,7 +78,7 @@ def _row_per_turn(table: Table, columns: dict[str, str], rows: list[tuple[int, R
     column = columns["id"] if _names_dialogues(table, columns["id"], rows) else ""
     scripts: dict[str, Script] = {}
     for number, row in rows:
-        with table.blame(number):
+        with table.file.blame(number):
             key = name_in(row, column) if column else table.file.stem
             if key not in scripts:
                 scripts[key] = _script(table, columns, number, row, key, [])
@@ -105,7 +105,7 @@ def _names_dialogues(table: Table, column: str, rows: list[tuple[int, Row]]) -> 
 def _row_per_dialogue(table: Table, columns: dict[str, str], rows: list[tuple[int, Row]]) -> Iterator[Script]:
     seen: dict[str, int] = {}
     for position, (number, row) in enumerate(rows, 1):
-        with table.blame(number):
+        with table.file.blame(number):
             key = name_in(row, columns["id"]) if columns["id"] else table.file.stem + f"-{position}" * (len(rows) > 1)
             if seen.setdefault(key, number) != number:
                 raise Refusal(f"row {seen[key]} has the same id. With a row per turn, add a column “speaker”.")

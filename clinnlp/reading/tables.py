@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -75,14 +74,6 @@ class Table:
     def head(self) -> list[Row]:
         """The first rows, to guess from."""
         return [row for _, row in self.sample().rows()]
-
-    @contextmanager
-    def blame(self, number: int) -> Iterator[None]:
-        """Add the file's name and this row's number to a refusal."""
-        try:
-            yield
-        except Refusal as refusal:
-            raise self.file.refusal(str(refusal), number) from None
 
 
 def open_table(file: File, aliases: Aliases, *, needs: str = "", ways: Mapping[str, Reading] | None = None) -> Table:

@@ -3,6 +3,8 @@
 import io
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -74,6 +76,14 @@ class File:
 
     def refusal(self, cause: str, row: int | None = None) -> Refusal:
         return refusal(self.name, cause, row)
+
+    @contextmanager
+    def blame(self, row: int) -> Iterator[None]:
+        """Add the file's name and this row's number to a refusal."""
+        try:
+            yield
+        except Refusal as cause:
+            raise self.refusal(str(cause), row) from None
 
 
 def refusal(name: str, cause: str, row: int | None = None) -> Refusal:

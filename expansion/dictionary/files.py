@@ -129,7 +129,7 @@ def _rows(file: File, *, own: bool) -> Iterator[tuple[Sense, str]]:
     priors = [cell for row in table.head if (cell := row.get(columns["prior"], "").strip())]
     are_fractions = all(FRACTION.fullmatch(cell) for cell in priors) and any(cell not in "01" for cell in priors)
     for number, row in table.rows():
-        with table.blame(number):
+        with table.file.blame(number):
             entry = _entry(
                 {meaning: row.get(column, "") for meaning, column in columns.items()},
                 mark,

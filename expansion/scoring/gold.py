@@ -78,7 +78,7 @@ def rows_of(file: File, aliases: Aliases, *needed: list[str]) -> Iterator[tuple[
     for number, row in table.rows():
         cells = {meaning: row.get(column, "") for meaning, column in columns.items()}
         if "id" in aliases:
-            with table.blame(number):
+            with table.file.blame(number):
                 if (key := name_in(row, columns["id"])) in seen:
                     raise Refusal(f"the id {quote(key)} occurs twice.")
             seen.add(key)
@@ -89,19 +89,17 @@ def rows_of(file: File, aliases: Aliases, *needed: list[str]) -> Iterator[tuple[
 def _read_equivalents(file: File) -> Iterator[tuple[str, tuple[str, ...]]]:
     aliases = {name: dictionaries.ALIASES[name] for name in ("abbreviation", "equivalents")}
     for number, row in rows_of(file, aliases, ["abbreviation"], ["equivalents"]):
-        try:
+        with file.blame(number):
             sense = dictionaries.checked_sense(row["abbreviation"], "", None, dictionaries.listed(row["equivalents"]))
             if len(sense.equivalents) > MAX_EQUIVALENTS:
                 raise Refusal(f"a row has at most {MAX_EQUIVALENTS} wordings.")
-        except Refusal as refusal:
-            raise file.refusal(str(refusal), number) from None
         yield sense.abbreviation, sense.equivalents
 
 
 def _from_table(file: File, dictionary: Dictionary | None) -> Iterator[Gold]:
     for number, row in rows_of(file, ALIASES, ["id"], ["text"], ["spans", "label"]):
         exhaustive = row["exhaustive"].strip().lower() not in {"false", "0", "no"}
-        try:
+        with file.blame(number):
             text = check_text(row["text"], "the text")
             if row["label"].strip() and not row["spans"].strip():
                 spans, ordinary = place_labels(text, row["label"], dictionary or dictionaries.builtin())
@@ -111,8 +109,6 @@ def _from_table(file: File, dictionary: Dictionary | None) -> Iterator[Gold]:
                 gold = from_json({"id": row["id"], "text": text, "spans": entries, "exhaustive": exhaustive})
             for span in gold.spans:
                 check_text("".join(span.expansions), "a label")
-        except Refusal as refusal:
-            raise file.refusal(str(refusal), number) from None
         yield gold
 
 

@@ -18,10 +18,8 @@ def mark_file(scorer: Scorer, golds: Sequence[Gold], file: File) -> list[Marked]
     by_id, marked = {gold.id: gold for gold in golds}, {}
     for number, row in rows_of(file, ALIASES, ["id"], ["spans", "expanded"]):
         if gold := by_id.get(row["id"]):
-            try:
+            with file.blame(number):
                 marked[gold.id] = _marked(scorer, gold, row)
-            except Refusal as refusal:
-                raise file.refusal(str(refusal), number) from None
     if absent := [key for key in by_id if key not in marked]:
         count = f"{len(absent):,} of the {len(golds):,} gold snippets"
         raise file.refusal(f"there is no prediction for {count}, such as {quote(absent[0])}.")

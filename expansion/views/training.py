@@ -13,7 +13,6 @@ from django.views.decorators.http import require_POST
 from clinnlp.accounts.access import Request, researchers
 from clinnlp.forms import refusal_as_message
 from clinnlp.jobs.models import Job
-from clinnlp.jobs.views import job_for
 from expansion.forms.choices import TRAINED, finished
 from expansion.jobs.actions import confirm_training
 from expansion.jobs.inputs import folder_of
@@ -35,7 +34,7 @@ def overview(request: Request) -> HttpResponse:
 @researchers
 @require_POST
 def confirm(request: Request, pk: int) -> HttpResponse:
-    job = get_object_or_404(Job.objects.filter(kind="finetuning"), pk=job_for(request, pk).pk)
+    job = get_object_or_404(Job.objects.visible_to(request.user), kind="finetuning", pk=pk)
     with refusal_as_message(request):
         confirm_training(actor=request.user, job=job, overnight="overnight" in request.POST)
     return redirect("job", pk)

@@ -64,7 +64,7 @@ def with_lexicons(text: str, file: File) -> str:
     places |= {fold(name): ("keywords", n) for n, t in enumerate(scenario.topics) for name in (t.key, t.title)}
     found: dict[tuple[str, int], list[str]] = {}
     for number, row in table.rows():
-        with table.blame(number):
+        with table.file.blame(number):
             if fold(name := name_in(row, columns["list"])) not in places:
                 known = ", ".join([*ROLES, *(topic.key for topic in scenario.topics)])
                 raise Refusal(f"there is no list {quote(name)}. The scenario has: {known}.")
