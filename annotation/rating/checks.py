@@ -24,13 +24,13 @@ def due_check(member: Member, tally: Tally, *, at_end: bool) -> tuple[int, Assig
         new = Item.objects.filter(study=study).showable().exclude(pk__in=own).values_list("pk", flat=True)
         if not at_end and (pk := new.filter(role=Item.Role.CALIBRATION).order_by("shuffle").first()):
             return pk, Kind.CALIBRATION
-        # A degraded copy must not colour the rating of the dialogue that it was made from.
-        held = Assignment.objects.filter(study=study, lease_until__isnull=False).values("item")
-        full = Q(intact__taken__gte=study.raters_per_item) & ~Q(intact__in=held)
-        harmless = Q(intact=None) | Q(intact__in=own) | full
-        attention = new.filter(harmless, role=Item.Role.ATTENTION)
-        if is_due(Kind.ATTENTION, study.attention_percent) and (options := list(attention)):
-            return random.choice(options), Kind.ATTENTION
+        if is_due(Kind.ATTENTION, study.attention_percent):
+            # A degraded copy must not colour the rating of the dialogue that it was made from.
+            held = Assignment.objects.filter(study=study, lease_until__isnull=False).values("item")
+            full = Q(intact__taken__gte=study.raters_per_item) & ~Q(intact__in=held)
+            harmless = Q(intact=None) | Q(intact__in=own) | full
+            if options := list(new.filter(harmless, role=Item.Role.ATTENTION)):
+                return random.choice(options), Kind.ATTENTION
     if is_due(Kind.REPEAT, study.repeat_percent):
         repeated = member.assignments.filter(kind=Kind.REPEAT).values("item")
         earlier = member.assignments.counted().filter(position__lte=member.served - GAP, item__source__erased=False)

@@ -114,13 +114,11 @@ def _with_files(part: Table | Forest, simulated: bool) -> dict[str, Any]:
             ("SVG", "svg", "image/svg+xml", render_to_string("results/forest.svg", {"forest": part, "alone": True}))
         ]
     else:
-        rows = replace(
-            part, columns=part.columns | {"Ratings": "text"}, rows=[[*row, "simulated"] for row in part.rows]
-        )
-        files = [
-            ("CSV", "csv", "text/csv", "\ufeff" + (rows if simulated else part).csv()),
-            ("LaTeX", "tex", "text/plain", part.latex()),
-        ]
+        for_csv = part
+        if simulated:
+            marked = [[*row, "simulated"] for row in part.rows]
+            for_csv = replace(part, columns=part.columns | {"Ratings": "text"}, rows=marked)
+        files = [("CSV", "csv", "text/csv", "\ufeff" + for_csv.csv()), ("LaTeX", "tex", "text/plain", part.latex())]
     links = [
         (label, f"{part.name}.{end}", f"data:{kind};base64,{b64encode(text.encode()).decode()}")
         for label, end, kind, text in files

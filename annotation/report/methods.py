@@ -41,11 +41,9 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _design(scores: Scores, summaries: Sequence[Summary]) -> Iterator[str]:
-    pairs = np.unique(scores.table["item"] << 32 | scores.table["rater"])
-    (items, each), members = (
-        np.unique(pairs >> 32, return_counts=True),
-        [scores.members[pk] for pk in np.unique(pairs & 0xFFFFFFFF)],
-    )
+    raters, rated = scores.rated
+    items, each = np.unique(rated, return_counts=True)
+    members = [scores.members[pk] for pk in np.unique(raters)]
     systems = len(np.unique(scores.items.systems[scores.items.rows(items)]))
     per_item = (
         f"{each.min()}" if each.min() == each.max() else f"{each.min()} to {each.max()} (median {np.median(each):g})"
@@ -60,7 +58,7 @@ def _design(scores: Scores, summaries: Sequence[Summary]) -> Iterator[str]:
     yield f"They were asked about {_listed(list(map(_criterion, summaries)))}."
     if sampled := sampled_strata(scores.study):
         size = sum(stratum.size for strata in sampled.values() for stratum in strata.values())
-        stratified = "stratified " * any(len(strata) > 1 for strata in sampled.values())
+        stratified = "stratified " * scores.is_stratified
         yield f"Items were a {stratified}random sample of {size:,} snippets, to which accuracy is weighted back."
     if live:
         days = scores.work.filter(source=None).aggregate(first=Min("submitted_at"), last=Max("submitted_at"))

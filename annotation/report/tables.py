@@ -6,6 +6,7 @@ from annotation.results.correlations import Grid, rivals
 from annotation.results.layout import Table
 from annotation.results.scores import Scores
 from annotation.results.summaries import Summary, accuracies
+from annotation.stats.estimates import SIGNIFICANCE
 from annotation.stats.grades import Accuracy
 
 ACCURACIES = ("expansion_accuracy", "detection_precision", "detection_recall", "total_accuracy")
@@ -77,9 +78,9 @@ def best_metric_table(scores: Scores, grid: Grid) -> Table:
     rows = []
     for at, column in enumerate(grid.columns):
         best = max(grid.rows, key=lambda name: abs(grid.rows[name][at].lead.value or 0))
-        tested = [(other, gap) for other, gap, _ in rivals(scores, column.summary.criterion, best) if gap.p is not None]
+        tested = [(other, gap) for other, gap, _ in rivals(scores, best, grid.rows[best][at]) if gap.p is not None]
         pairs = len(tested) * (len(tested) + 1) / 2
-        beaten = [other for other, gap in tested if (gap.value or 0) > 0 and (gap.p or 0) * pairs < 0.05]
+        beaten = [other for other, gap in tested if (gap.value or 0) > 0 and (gap.p or 0) * pairs < SIGNIFICANCE]
         rest = [other for other, _ in tested if other not in beaten]
         rows += [[column.summary.heading, best, ", ".join(beaten) or "None", ", ".join(rest) or "None"]] * bool(tested)
     columns = {"Criterion": "text", "Largest rho": "text", "It beats": "text", "It is not shown to beat": "text"}

@@ -1,7 +1,7 @@
 """The geometry of the dashboard's charts. Templates turn it into SVG, and the stylesheet colours it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from annotation.stats.estimates import Estimate
 
 # The scatter plot's drawing area inside its 560 x 380 view box.
 LEFT, RIGHT, TOP, BOTTOM = 52, 540, 14, 330
+ACROSS, UP = (LEFT + 8, RIGHT - 8), (BOTTOM - 8, TOP + 8)
 MAX_POINTS = 2000
 SERIES_STYLES = 8
 SHADES = 5
@@ -42,13 +43,7 @@ class Plot:
 
 def plot(points: Points, also: Points = ()) -> Plot:
     across, up = (round_ticks(min(values), max(values)) for values in zip(*points, *also, strict=True))
-
-    def x(value: float) -> float:
-        return round(float(np.interp(value, [across[0], across[-1]], [LEFT + 8, RIGHT - 8])), 1)
-
-    def y(value: float) -> float:
-        return round(float(np.interp(value, [up[0], up[-1]], [BOTTOM - 8, TOP + 8])), 1)
-
+    x, y = _axis(across, ACROSS), _axis(up, UP)
     line, rest = ([(x(a), y(b)) for a, b in some] for some in (points, also))
     return Plot(line, rest, [(x(t), f"{t:,.7g}") for t in across], [(y(t), f"{t:.4g}") for t in up])
 
@@ -72,10 +67,7 @@ def forest(
         return None
     ends = [*marks, *(end for _, figures in known for end in figures)]
     ticks = round_ticks(min(ends), max(ends))
-
-    def x(value: float) -> float:
-        return round(float(np.interp(value, [ticks[0], ticks[-1]], [5, 95])), 2)
-
+    x = _axis(ticks, (5, 95), digits=2)
     rows = [
         {"label": label, "y": FOREST_ROW * place, **dict(zip(("value", "low", "high"), map(x, figures), strict=True))}
         for place, (label, figures) in enumerate(known, 1)
@@ -114,13 +106,7 @@ def scatter(x: np.ndarray, y: np.ndarray, systems: np.ndarray, ids: np.ndarray, 
     thinned = len(rows) > MAX_POINTS
     if thinned:
         rows = np.random.default_rng(0).choice(rows, MAX_POINTS, replace=False)
-
-    def across(value: float) -> float:
-        return round(float(np.interp(value, [ticks[0], ticks[-1]], [LEFT + 8, RIGHT - 8])), 1)
-
-    def up(value: float) -> float:
-        return round(float(np.interp(value, [scale[0], scale[-1]], [BOTTOM - 8, TOP + 8])), 1)
-
+    across, up = _axis(ticks, ACROSS), _axis(scale, UP)
     points = [{"x": across(x[i]), "y": up(y[i]), "series": systems[i] % SERIES_STYLES, "item": ids[i]} for i in rows]
     return Scatter(points, [(across(t), f"{t:.6g}") for t in ticks], [(up(v), str(v)) for v in scale], thinned)
 
@@ -131,3 +117,8 @@ def round_ticks(low: float, high: float) -> list[float]:
     step = next(factor * unit for factor in (1, 2, 5, 10) if factor * unit >= rough * 0.999)
     first, last = math.floor(low / step), math.ceil(high / step)
     return [number * step for number in range(first, max(last, first + 1) + 1)]
+
+
+def _axis(ticks: Sequence[float], ends: tuple[int, int], digits: int = 1) -> Callable[[float], float]:
+    """Where a value is drawn, if the first and the last tick are at these ends."""
+    return lambda value: round(float(np.interp(value, [ticks[0], ticks[-1]], ends)), digits)

@@ -80,11 +80,10 @@ def grid(scores: Scores, summaries: list[Summary]) -> Grid | None:
     return Grid(columns, rows, any(one.lead is one.within for one in cells), scores.selected_on & rows.keys())
 
 
-def rivals(scores: Scores, criterion: Criterion, name: str) -> list[tuple[str, Estimate, float | None]]:
-    """Each other metric, how much more closely this one follows the scores, and the p-value corrected for them all."""
-    items, means, own = scores.items, ranked(mean_scores(scores, criterion)), ranked(scores.metrics[name])
-    lead = cell(scores, criterion, own, means)
-    systems = items.systems if lead.lead is lead.within else None
+def rivals(scores: Scores, name: str, of: Cell) -> list[tuple[str, Estimate, float | None]]:
+    """Each other metric, how much more closely this cell's follows the scores, and the p-value corrected for all."""
+    items, means, own = scores.items, ranked(mean_scores(scores, of.criterion)), ranked(scores.metrics[name])
+    systems = items.systems if of.lead is of.within else None
     others = {other: values for other, values in scores.metrics.items() if other != name}
     found = [advantage(own, ranked(values), means, items.cases, systems) for values in others.values()]
     return list(zip(others, found, holm([estimate.p for estimate in found]), strict=True))

@@ -1,6 +1,5 @@
 """The items on which raters disagree most, for adjudication."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,12 +48,7 @@ def disagreements(scores: Scores) -> list[Disagreement]:
     top = [row for row in np.lexsort((-total, -largest))[: SHOWN + len(settled)].tolist() if largest[row] > 1e-9]
     for criterion, heading, ratings, at, size in candidates:
         for unit in np.flatnonzero(np.isin(at, top) & (size == largest[at])):
-            given = Counter(
-                {int(value): count for value, count in zip(ratings.domain, ratings.counts[unit].tolist(), strict=True)}
-            )
-            about[at[unit]] = (
-                heading,
-                [criterion.level_name(value) + f" (×{n})" * (n > 1) for value, n in (+given).items()],
-            )
+            given = zip(ratings.domain, ratings.counts[unit].tolist(), strict=True)
+            about[at[unit]] = heading, [criterion.level_name(int(v)) + f" (×{n})" * (n > 1) for v, n in given if n]
     found = [Disagreement(pk, *about[row], pk in settled) for row, pk in zip(top, items.ids[top].tolist(), strict=True)]
     return sorted(found, key=lambda one: one.settled)

@@ -42,7 +42,7 @@ def scatter(scores: Scores, criterion: Criterion, name: str) -> Page | None:
         systems.append((system, code % charts.SERIES_STYLES, spearman(x[own], y[own], items.cases[own])))
     rivals = [
         [other, gap.n, gap, p, read_advantage(name, other, gap, p)]
-        for other, gap, p in correlations.rivals(scores, criterion, name)
+        for other, gap, p in correlations.rivals(scores, name, cell)
     ]
     columns = {"Other metric": "text", "Items": "count", "Difference": "figure", "Corrected p": "p", "Reading": "text"}
     note = "The difference is in the size of rho, on the items that have both. Holm's correction is for this table."
@@ -58,10 +58,10 @@ def scatter(scores: Scores, criterion: Criterion, name: str) -> Page | None:
 
 
 def coefficients(scores: Scores, asked: str) -> Page:
-    own, names = _chosen(scores, asked), {pk: member.name for pk, member in scores.members.items()}
+    own = _chosen(scores, asked)
     criteria = [own["criterion"]] if own["criterion"] else []
     shown = [make(scores, criteria) for make in (tables.icc_table, tables.group_table)]
-    details = [table.without("Criterion") for table in (*shown, tables.pair_table(scores, criteria, names))]
+    details = [table.without("Criterion") for table in (*shown, tables.pair_table(scores, criteria, scores.names))]
     return own | {"tables": [tables.agreement_table(scores, criteria), *details]}
 
 

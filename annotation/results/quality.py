@@ -42,9 +42,7 @@ class RaterQuality:
 def rater_quality(scores: Scores, checks: Checks, criterion: Criterion | None) -> list[RaterQuality]:
     everyone = scores.everyone
     table, found = everyone.table, {pk: RaterQuality(member) for pk, member in scores.members.items()}
-    for pk, count in zip(
-        *np.unique(np.unique(table["rater"] << 32 | table["item"]) >> 32, return_counts=True), strict=True
-    ):
+    for pk, count in zip(*np.unique(everyone.rated[0], return_counts=True), strict=True):
         found[pk].items = int(count)
     _add_habits(found, everyone)
     for pk, standing in standings(everyone.ratings(criterion)).items() if criterion else ():
@@ -70,10 +68,10 @@ def circles(scores: Scores) -> list[list[str]]:
     """The raters' names, grouped by who is linked to whom through shared items. The largest group is first."""
     if not len(scores.table):
         return []
-    pairs = np.unique(scores.table["rater"] << 32 | scores.table["item"])
-    ids, groups = np.unique(pairs >> 32).tolist(), defaultdict(list)
-    for pk, label in zip(ids, Layout(coded(pairs & 0xFFFFFFFF), coded(pairs >> 32)).circles.tolist(), strict=True):
-        groups[label].append(scores.members[pk].name)
+    raters, items = scores.rated
+    groups = defaultdict(list)
+    for pk, label in zip(np.unique(raters).tolist(), Layout(coded(items), coded(raters)).circles.tolist(), strict=True):
+        groups[label].append(scores.names[pk])
     return sorted(groups.values(), key=len, reverse=True)
 
 

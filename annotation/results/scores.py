@@ -106,6 +106,21 @@ class Scores:
         return scores
 
     @cached_property
+    def names(self) -> dict[int, str]:
+        return {pk: member.name for pk, member in self.members.items()}
+
+    @cached_property
+    def rated(self) -> tuple[np.ndarray, np.ndarray]:
+        """Who scored which item: parallel arrays of rater and item ids, with each pair once."""
+        pairs = np.unique(self.table["rater"] << 32 | self.table["item"])
+        return pairs >> 32, pairs & 0xFFFFFFFF
+
+    @cached_property
+    def is_stratified(self) -> bool:
+        """Then grades must be weighted."""
+        return any(len(strata) > 1 for strata in sampled_strata(self.study).values())
+
+    @cached_property
     def criteria(self) -> dict[Criterion, str]:
         """The scored criteria with their headings: the rubric's, then those of earlier versions that have answers."""
         current = self.study.current_criteria

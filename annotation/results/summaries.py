@@ -42,7 +42,7 @@ class Summary:
 
 def summaries(scores: Scores, names: Mapping[int, str] | None = None) -> list[Summary]:
     """`names` is what a diagnosis calls the raters, if not by their own."""
-    found, names = [], names or {pk: member.name for pk, member in scores.members.items()}
+    found, names = [], names or scores.names
     for criterion, heading in scores.criteria.items():
         rows, ratings = scores.of(criterion), scores.ratings(criterion)
         result = agreement(ratings)

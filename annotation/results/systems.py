@@ -6,14 +6,13 @@ from itertools import combinations
 import numpy as np
 
 from annotation.models import Criterion
-from annotation.results.scores import Scores, sampled_strata
+from annotation.results.scores import Scores
 from annotation.results.summaries import named_systems
 from annotation.stats.comparison import Difference, difference
-from annotation.stats.estimates import holm
+from annotation.stats.estimates import SIGNIFICANCE, holm
 from annotation.stats.grades import Grade
 
 MAX_SYSTEMS = 20
-LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Comparison:
         points = self.difference.points
         if self.corrected is None:
             return points.reason or ""
-        if self.corrected >= LEVEL:
+        if self.corrected >= SIGNIFICANCE:
             return "No difference shown."
         return f"{self.first if (points.value or 0) > 0 else self.second} scores higher."
 
@@ -58,7 +57,7 @@ def comparisons(scores: Scores) -> list[Comparison]:
     sizes = np.bincount(scores.items.systems)
     by_size = sorted(named_systems(scores), key=lambda system: (system[1] not in planned[1:], -sizes[system[0]]))
     for criterion, heading in scores.criteria.items():
-        if not is_comparable(criterion) or (criterion.is_grade and _is_stratified(scores)):
+        if not is_comparable(criterion) or (criterion.is_grade and scores.is_stratified):
             continue
         rows = scores.of(criterion)
         at = scores.items.rows(rows["item"])
@@ -93,8 +92,3 @@ def _planned(scores: Scores) -> tuple[int, str, str]:
         ]
         return max(ids, default=0), plan.first_system, plan.second_system
     return 0, "", ""
-
-
-def _is_stratified(scores: Scores) -> bool:
-    """Then grades must be weighted, as they are for accuracy."""
-    return any(len(strata) > 1 for strata in sampled_strata(scores.study).values())

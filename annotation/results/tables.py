@@ -8,6 +8,7 @@ import numpy as np
 from annotation.checks.outcomes import NOTICED, Checks
 from annotation.models import Criterion, Item, Member
 from annotation.results.charts import Forest, forest
+from annotation.results.correlations import is_correlated
 from annotation.results.layout import Table
 from annotation.results.scores import Scores
 from annotation.results.systems import MAX_SYSTEMS, Comparison
@@ -36,11 +37,12 @@ def as_estimate(result: Agreement) -> Estimate:
 
 
 def agreement_table(scores: Scores, criteria: Sequence[Criterion]) -> Table:
-    rows = [
-        [scores.criteria[criterion] + label, *_coefficients(ratings := some.ratings(criterion)), fleiss_kappa(ratings)]
-        for criterion in criteria
-        for some, label in [(scores, ""), *[(scores.everyone, ", with excluded raters")] * bool(scores.excluded)]
-    ]
+    views = {"": scores, ", with excluded raters": scores.everyone} if scores.excluded else {"": scores}
+    rows = []
+    for criterion in criteria:
+        for label, view in views.items():
+            ratings = view.ratings(criterion)
+            rows.append([scores.criteria[criterion] + label, *_coefficients(ratings), fleiss_kappa(ratings)])
     note = "With 95% intervals. On an ordered scale, alpha is ordinal, and AC and kappa have quadratic weights."
     return Table("agreement", "Agreement", {"Criterion": "text", **COEFFICIENTS, "Fleiss' kappa": "figure"}, rows, note)
 
@@ -49,7 +51,7 @@ def icc_table(scores: Scores, criteria: Sequence[Criterion]) -> Table:
     rows = [
         [scores.criteria[criterion], form, ICCS[form], estimate]
         for criterion in criteria
-        if criterion.kind == Criterion.Kind.ORDINAL and not criterion.per_span
+        if is_correlated(criterion)
         for form, estimate in iccs(scores.ratings(criterion)).items()
     ]
     columns = {"Criterion": "text", "Form": "text", "Reliability of": "text", "ICC": "figure"}
@@ -77,18 +79,15 @@ def group_table(scores: Scores, criteria: Sequence[Criterion]) -> Table:
 
 
 def pair_table(scores: Scores, criteria: Sequence[Criterion], names: dict[int, str]) -> Table:
-    rows = [
-        [
-            scores.criteria[criterion],
-            " and ".join(names[pk] for pk in ratings.rater_ids[[a, b]].tolist()),
-            kappa.n,
-            kappa,
-        ]
-        for criterion in criteria
-        for ratings in [scores.ratings(criterion)]
-        for a, b in closest_pairs(ratings, MAX_PAIRS)
-        for kappa in [cohen_kappa(ratings, a, b)]
-    ]
+    rows = []
+    for criterion in criteria:
+        ratings = scores.ratings(criterion)
+        for a, b in closest_pairs(ratings, MAX_PAIRS):
+            pair, kappa = (
+                " and ".join(names[pk] for pk in ratings.rater_ids[[a, b]].tolist()),
+                cohen_kappa(ratings, a, b),
+            )
+            rows.append([scores.criteria[criterion], pair, kappa.n, kappa])
     note = f"Cohen's, with quadratic weights on an ordered scale. At most the {MAX_PAIRS} pairs who share most."
     columns = {"Criterion": "text", "Raters": "text", "Items": "count", "Kappa": "figure"}
     return Table("pairs", "Kappa per pair of raters", columns, rows, note)

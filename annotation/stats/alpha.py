@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import krippendorff
 import numpy as np
 
-from annotation.stats.coefficients import gwet_ac, raw_agreement
+from annotation.stats.coefficients import NO_PAIRS, gwet_ac, raw_agreement
 from annotation.stats.jackknife import jackknifed
 from annotation.stats.ratings import CELLS, Level, Ratings
 
@@ -31,7 +31,7 @@ def agreement(ratings: Ratings) -> Agreement:
     paired, level, domain = ratings.paired, ratings.level, ratings.domain
     size, totals = (level, paired.items, len(paired.rater_ids), len(paired.scores)), paired.counts.sum(axis=0)
     if not paired.items:
-        return Agreement(*size, reason="No item has scores from two raters.")
+        return Agreement(*size, reason=NO_PAIRS.reason)
     if np.count_nonzero(totals) < 2:
         return Agreement(*size, reason="Every score is the same, so chance agreement is 100%.", raw_agreement=1.0)
     if level == "ratio" and domain[0] < 0:

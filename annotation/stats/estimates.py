@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+# A p-value below this is read as a finding.
+SIGNIFICANCE = 0.05
+
 
 @dataclass(frozen=True)
 class Estimate:

@@ -1,7 +1,7 @@
 """What a figure supports, in a plain sentence. The sentences follow the interval, not the point."""
 
 from annotation.stats.alpha import Agreement
-from annotation.stats.estimates import Estimate
+from annotation.stats.estimates import SIGNIFICANCE, Estimate
 
 # Krippendorff's thresholds (Content Analysis, 2004).
 TENTATIVE, RELIABLE = 0.667, 0.8
@@ -47,6 +47,6 @@ def read_correlation(result: Estimate) -> str:
 def read_advantage(metric: str, other: str, gap: Estimate, corrected_p: float | None) -> str:
     if gap.value is None or corrected_p is None:
         return gap.reason or ""
-    return (
-        "Neither is shown to be better." if corrected_p >= 0.05 else f"{metric if gap.value > 0 else other} is better."
-    )
+    if corrected_p >= SIGNIFICANCE:
+        return "Neither is shown to be better."
+    return f"{metric if gap.value > 0 else other} is better."
